@@ -1,0 +1,97 @@
+//! Ed25519 keys and signatures.
+
+use ed25519_dalek::{
+    Signer, VerifyingKey,
+    pkcs8::{
+        DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes, PublicKeyBytes,
+        spki::der::pem::LineEnding,
+    },
+};
+use serde::{Deserialize, Serialize};
+
+use crate::digest::{Digest, hex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PublicKey(#[serde(with = "hex")] pub [u8; 32]);
+
+impl PublicKey {
+    /// The key with which Runback's hosted service signs every customer's records.
+    pub const RUNBACK: Self = Self::from_hex(b"ac33e647e1afbb51dac274af33ac6365aa3b0553cf43cd10ab7b1ad61018bc35");
+    const RFC_8410_EXAMPLE: Self = Self::from_hex(b"19bf44096984cdfe8541bac167dc3b96c85086aa30b6b6cb0c5c38ad703166e1");
+
+    pub fn from_pem(pem: &str) -> Result<Self, KeyError> {
+        PublicKeyBytes::from_public_key_pem(pem.trim()).map(|key| Self(key.0)).map_err(|_| KeyError::NotPublicPem)
+    }
+
+    pub fn pem(&self) -> String {
+        PublicKeyBytes(self.0).to_public_key_pem(LineEnding::LF).expect("32 bytes always encode")
+    }
+
+    /// SHA-256 of the key's DER form, as `openssl pkey -pubin -outform DER | sha256sum` prints it.
+    pub fn fingerprint(&self) -> Digest {
+        Digest::of(PublicKeyBytes(self.0).to_public_key_der().expect("32 bytes always encode").as_bytes())
+    }
+
+    /// Strict verification: it refuses the small-order keys under which any signature holds.
+    pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
+        let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
+        VerifyingKey::from_bytes(&self.0).is_ok_and(|key| key.verify_strict(message, &signature).is_ok())
+    }
+
+    /// Whether anyone can sign with this key, so that it vouches for nothing.
+    pub fn is_compromised(&self) -> bool {
+        *self == Self::RFC_8410_EXAMPLE
+    }
+
+    const fn from_hex(hex: &[u8; 64]) -> Self {
+        match const_hex::const_decode_to_array(hex) {
+            Ok(bytes) => Self(bytes),
+            Err(_) => panic!("a built-in key is not hex"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature(#[serde(with = "hex")] pub [u8; 64]);
+
+#[derive(Clone)]
+pub struct SigningKey(ed25519_dalek::SigningKey);
+
+impl SigningKey {
+    pub fn generate() -> Self {
+        Self::from_seed(rand::random())
+    }
+
+    pub fn from_seed(seed: [u8; 32]) -> Self {
+        Self(ed25519_dalek::SigningKey::from_bytes(&seed))
+    }
+
+    pub fn from_pem(pem: &str) -> Result<Self, KeyError> {
+        let key = Self(ed25519_dalek::SigningKey::from_pkcs8_pem(pem.trim()).map_err(|_| KeyError::NotPrivatePem)?);
+        if key.public().is_compromised() { Err(KeyError::Compromised) } else { Ok(key) }
+    }
+
+    /// PKCS#8 version 1, without the public half, since OpenSSL 3.0 cannot read version 2.
+    pub fn pem(&self) -> String {
+        let pair = KeypairBytes { secret_key: self.0.to_bytes(), public_key: None };
+        pair.to_pkcs8_pem(LineEnding::LF).expect("32 bytes always encode").to_string()
+    }
+
+    pub fn public(&self) -> PublicKey {
+        PublicKey(self.0.verifying_key().to_bytes())
+    }
+
+    pub fn sign(&self, message: &[u8]) -> Signature {
+        Signature(self.0.sign(message).to_bytes())
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum KeyError {
+    #[error("not an Ed25519 public key in PEM form")]
+    NotPublicPem,
+    #[error("not an Ed25519 private key in PKCS#8 PEM form")]
+    NotPrivatePem,
+    #[error("this is the example key of RFC 8410, whose private half is public, so anyone can sign with it")]
+    Compromised,
+}

@@ -1,0 +1,120 @@
+//! Whose signatures count.
+
+use serde::{Deserialize, Serialize};
+
+use super::{PublicKey, Secret};
+use crate::digest::Digest;
+
+/// The only canonicalization that CLAS signer records may name.
+pub const CLAS_CANONICALIZATION: &str = "json.sorted_keys.v1";
+
+/// One decision to trust, as a person made it. A key found inside a record or a pack never becomes one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum TrustedKey {
+    /// Vouches for whatever it signs.
+    Key(PublicKey),
+    /// Vouches only for receipts in its signer's name.
+    Signer(SignerRecord),
+    /// An HMAC secret, by its [`Secret::id`].
+    Secret(Digest),
+}
+
+impl TrustedKey {
+    pub fn public_key(&self) -> Option<PublicKey> {
+        match self {
+            Self::Key(key) | Self::Signer(SignerRecord { key, .. }) => Some(*key),
+            Self::Secret(_) => None,
+        }
+    }
+
+    /// What to compare with the key's owner, by another channel.
+    pub fn fingerprint(&self) -> Digest {
+        match self {
+            Self::Key(key) | Self::Signer(SignerRecord { key, .. }) => key.fingerprint(),
+            Self::Secret(id) => *id,
+        }
+    }
+
+    pub fn description(&self) -> String {
+        match self {
+            Self::Key(PublicKey::RUNBACK) => "Runback's published key".into(),
+            Self::Key(_) => "Ed25519 key".into(),
+            Self::Signer(SignerRecord { name: Some(name), kid, .. }) => format!("receipt signer {name}, key id {kid}"),
+            Self::Signer(SignerRecord { name: None, kid, .. }) => format!("receipt signer with key id {kid}"),
+            Self::Secret(_) => "HMAC secret".into(),
+        }
+    }
+}
+
+/// A CLAS signer's ENS text records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SignerRecord {
+    pub key: PublicKey,
+    pub kid: String,
+    pub canonicalization: String,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct TrustList {
+    keys: Vec<TrustedKey>,
+    secrets: Vec<(Digest, Secret)>,
+    /// The workspace's own key, which vouches for the runs that it sealed itself.
+    own: Option<PublicKey>,
+}
+
+impl TrustList {
+    pub fn of_workspace(own: PublicKey) -> Self {
+        Self { own: Some(own), ..Self::default() }
+    }
+
+    /// Returns whether the list changed. A compromised key is never added.
+    pub fn add(&mut self, key: TrustedKey) -> bool {
+        let is_new = !self.keys.contains(&key) && !key.public_key().is_some_and(|key| key.is_compromised());
+        if is_new {
+            self.keys.push(key);
+        }
+        is_new
+    }
+
+    pub fn add_secret(&mut self, secret: Secret) {
+        self.add(TrustedKey::Secret(secret.id()));
+        self.secrets.push((secret.id(), secret));
+    }
+
+    /// In the order in which they were added.
+    pub fn keys(&self) -> &[TrustedKey] {
+        &self.keys
+    }
+
+    /// The secrets at hand, with their ids. A list read from a pack names secrets, but holds none.
+    pub fn secrets(&self) -> &[(Digest, Secret)] {
+        &self.secrets
+    }
+
+    pub fn is_own(&self, key: &PublicKey) -> bool {
+        self.own == Some(*key)
+    }
+
+    /// Whether the key vouches for whatever it signs.
+    pub fn pins(&self, key: &PublicKey) -> bool {
+        self.is_own(key) || self.keys.contains(&TrustedKey::Key(*key))
+    }
+
+    /// Whether the key is on the list in any role.
+    pub fn knows(&self, key: &PublicKey) -> bool {
+        self.keys.iter().any(|trusted| trusted.public_key() == Some(*key))
+    }
+}
+
+impl FromIterator<TrustedKey> for TrustList {
+    fn from_iter<I: IntoIterator<Item = TrustedKey>>(keys: I) -> Self {
+        let mut list = Self::default();
+        for key in keys {
+            list.add(key);
+        }
+        list
+    }
+}

@@ -1,0 +1,144 @@
+//! The second pass: each record in scope, rechecked from its text on all cores, with its final verdict.
+
+use super::{
+    Fault, Halt, Part, Shards, Span, Stage, Standing, Survey,
+    shard::{Line, split_lines},
+    survey::parse_entry,
+    versions::Versions,
+};
+use crate::{
+    canonical::Json,
+    digest::Digest,
+    keys::{TrustList, Verdict},
+    ledger::{Entry, Header, RecordEntry, Scope, SeqRanges},
+    parallel::pipeline,
+    record::{Check, Dependence, Outcome, Record},
+};
+
+/// A record in scope, as the ledger finally has it.
+pub struct Audited<'a> {
+    pub header: &'a Header,
+    pub entry: &'a RecordEntry,
+    pub outcome: &'a Outcome,
+    /// Under the keys that the operator trusts.
+    pub verdict: Verdict,
+    pub standing: Standing,
+    /// Present if its text was rechecked.
+    pub rechecked: Option<Rechecked>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rechecked {
+    /// Under the auditor's own keys.
+    pub verdict: Verdict,
+    pub depends_on: Dependence,
+}
+
+/// Whether to check the records' texts again.
+#[derive(Clone, Copy)]
+pub enum Recheck<'a> {
+    No,
+    /// Also judge each under a second trust list, the auditor's.
+    Yes(&'a TrustList),
+}
+
+impl Survey {
+    pub fn records(
+        &self,
+        shards: &impl Shards,
+        scope: &Scope,
+        recheck: Recheck<'_>,
+        mut take: impl FnMut(Audited<'_>) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        let (mut versions, mut without_text) = (Versions::new(self), SeqRanges::default());
+        let mut consume = |Read { header, entry, text }| {
+            let (chain, rechecked) = match text {
+                Text::Missing => return Ok(without_text.push(header.seq)),
+                _ if !without_text.is_empty() => return Ok(()),
+                Text::NotAsked => (Vec::new(), None),
+                Text::Rechecked(chain, rechecked) => (chain, Some(rechecked)),
+            };
+            let standing = versions.standing(&header, &entry, &chain)?;
+            let outcome = self.outcome(header.seq, &entry.outcome);
+            take(Audited { header: &header, entry: &entry, outcome, verdict: outcome.verdict(&self.trust), standing, rechecked })
+        };
+        pipeline(
+            |feed| shards.spans().iter().try_for_each(|span| feed(span, span.bytes)),
+            |span| self.read(shards, span, scope, recheck),
+            |records| records?.into_iter().try_for_each(&mut consume),
+        )?;
+        if !without_text.is_empty() {
+            return Err(Fault::new(Stage::Record, without_text.phrase(), "in scope, but the text is missing").into());
+        }
+        Ok(versions.finish()?)
+    }
+
+    fn read(&self, shards: &impl Shards, span: &Span, scope: &Scope, recheck: Recheck<'_>) -> Result<Vec<Read>, Halt> {
+        let shard = shards.load(span, if let Recheck::Yes(_) = recheck { Part::Texts } else { Part::Facts })?;
+        let mut records = Vec::new();
+        for Line { header, facts, .. } in shard.lines(span, Header::parse_again)? {
+            let Some(facts) = facts.filter(|_| header.kind.is_record()) else { continue };
+            let Entry::Record(entry) = parse_entry(&header, facts)? else { unreachable!("the kinds were compared") };
+            if header.agent != entry.facts.agent.as_deref().map(|name| self.genesis.id.agent(name)) {
+                return Err(Fault::at_entry(Stage::Record, header.seq, "the header's agent is not the record's").into());
+            }
+            records.push(Read { header, entry, text: Text::NotAsked });
+        }
+
+        let mut texts = split_lines(&shard.texts).map(|text| (text, Digest::of(text))).peekable();
+        if let (Recheck::Yes(auditor), true) = (recheck, scope.has_texts()) {
+            for index in 0..records.len() {
+                let Read { header, entry, .. } = &records[index];
+                records[index].text = match texts.next_if(|(_, hash)| *hash == entry.text) {
+                    Some((text, _)) => self.recheck(header.seq, entry, text, auditor)?,
+                    None if texts.peek().is_none_or(|(_, hash)| records[index..].iter().any(|later| later.entry.text == *hash)) => {
+                        Text::Missing
+                    }
+                    None => Err(Fault::at_entry(Stage::Record, header.seq, "the text is not the one that was sealed"))?,
+                };
+            }
+        }
+        let place = || format!("the records of entries {}-{}", span.first, span.last);
+        match texts.next() {
+            Some(_) => Err(Fault::new(Stage::Record, place(), "hold a text that no entry accounts for").into()),
+            None => Ok(records),
+        }
+    }
+
+    fn recheck(&self, seq: u64, entry: &RecordEntry, text: &[u8], auditor: &TrustList) -> Result<Text, Fault> {
+        let fault = |message: String| Fault::at_entry(Stage::Record, seq, message);
+        let json = Json::parse(text).map_err(|error| fault(error.to_string()))?;
+        let record = Record::read(&json).map_err(|error| fault(error.to_string()))?;
+        if record.facts() != entry.facts || record.identity(entry.text) != entry.identity {
+            return Err(fault("the facts are not those that the record gives".into()));
+        }
+
+        let (stated, found) = (self.outcome(seq, &entry.outcome), record.outcome(&self.trust));
+        // Without the secret, only the operator can say whether an HMAC held.
+        let is_asserted = record.depends_on() == Dependence::Secrets
+            && self.trust.secrets().is_empty()
+            && match stated {
+                Outcome::Secret(_) => entry.facts.links > 0,
+                _ => *stated == Outcome::Failed { check: Check::Signature, place: None },
+            };
+        if *stated != found && !is_asserted {
+            let (stated, found) = (stated.explain(&self.trust), found.explain(&self.trust));
+            return Err(fault(format!("the ledger says \"{stated}\", but checking it gives \"{found}\"")));
+        }
+        let rechecked = Rechecked { verdict: record.outcome(auditor).verdict(auditor), depends_on: record.depends_on() };
+        Ok(Text::Rechecked(record.chain().to_vec(), rechecked))
+    }
+}
+
+struct Read {
+    header: Header,
+    entry: Box<RecordEntry>,
+    text: Text,
+}
+
+enum Text {
+    NotAsked,
+    Missing,
+    /// With the record's chain.
+    Rechecked(Vec<Digest>, Rechecked),
+}

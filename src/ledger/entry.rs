@@ -1,0 +1,201 @@
+//! What entries say. These are the facts, which a header holds only as a salted hash.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checkpoint, Header, Kind, WorkspaceId};
+use crate::{
+    canonical,
+    digest::{Digest, hex},
+    keys::{PublicKey, TrustedKey},
+    period::{Calendar, Period},
+    record::{Facts, Format, Outcome},
+    timestamp::Timestamp,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    Workspace(Genesis),
+    Key(TrustedKey),
+    Record(Box<RecordEntry>),
+    /// The outcome of the record that it is about, from here on.
+    Recheck(Outcome),
+    Pack(Closing),
+    Issued(Issued),
+    /// The latest head that was signed before the restore.
+    Gap(Checkpoint),
+}
+
+impl Entry {
+    pub fn parse(facts: &[u8]) -> Result<Self, String> {
+        canonical::from_slice::<Salted<Self>>(facts).map(|salted| salted.entry)
+    }
+
+    /// Like `parse`, without asking that the text be canonical. For facts that will be audited, or have been.
+    pub fn parse_again(facts: &[u8]) -> Result<Self, String> {
+        serde_json::from_slice::<Salted<Self>>(facts).map(|salted| salted.entry).map_err(|error| error.to_string())
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Workspace(_) => Kind::Workspace,
+            Self::Key(_) => Kind::Key,
+            Self::Record(record) => record.kind(),
+            Self::Recheck(outcome) if outcome.is_failure() => Kind::Refuted,
+            Self::Recheck(_) => Kind::Recheck,
+            Self::Pack(_) => Kind::Pack,
+            Self::Issued(_) => Kind::Issued,
+            Self::Gap(_) => Kind::Gap,
+        }
+    }
+
+    /// Salts and hashes the facts, which needs no place in the ledger yet.
+    pub fn draft(&self, workspace: WorkspaceId) -> Draft {
+        let facts = canonical::to_string(&Salted { entry: self, salt: rand::random() });
+        let record = if let Self::Record(record) = self { Some(&record.facts) } else { None };
+        Draft {
+            kind: self.kind(),
+            claimed_at: record.and_then(|facts| facts.started_at),
+            agent: record.and_then(|facts| facts.agent.as_deref()).map(|name| workspace.agent(name)),
+            about: None,
+            hash: facts_hash(facts.as_bytes()),
+            facts,
+        }
+    }
+}
+
+pub fn facts_hash(facts: &[u8]) -> Digest {
+    Digest::of_parts(&[b"facts:", facts])
+}
+
+/// The salt keeps closed facts from being guessed from their hash.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Salted<E> {
+    entry: E,
+    #[serde(with = "hex")]
+    salt: [u8; 16],
+}
+
+/// An entry that is ready to append.
+pub struct Draft {
+    kind: Kind,
+    claimed_at: Option<Timestamp>,
+    agent: Option<Digest>,
+    about: Option<u64>,
+    hash: Digest,
+    pub facts: String,
+}
+
+impl Draft {
+    pub fn about(self, seq: u64) -> Self {
+        Self { about: Some(seq), ..self }
+    }
+
+    /// Another download of a run belongs to the same period as the first, even if the run has no time of its own.
+    pub fn dated_as(self, earlier: &Header) -> Self {
+        Self { claimed_at: Some(earlier.at), ..self }
+    }
+
+    pub fn header(&self, seq: u64, recorded_at: Timestamp) -> Header {
+        let Self { kind, agent, about, hash: facts, .. } = *self;
+        Header { v: Header::VERSION, seq, kind, recorded_at, at: placed(self.claimed_at, recorded_at), agent, about, facts }
+    }
+}
+
+/// A record with no time, or one in the future, belongs to the period in which it arrived.
+pub(super) fn placed(claimed: Option<Timestamp>, recorded_at: Timestamp) -> Timestamp {
+    claimed.map_or(recorded_at, |claimed| claimed.min(recorded_at))
+}
+
+/// Entry 0.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Genesis {
+    pub id: WorkspaceId,
+    pub name: String,
+    pub calendar: Calendar,
+    pub key: PublicKey,
+    /// Its records are made up, and its packs say so.
+    pub sample: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RecordEntry {
+    pub facts: Facts,
+    /// As it stood on arrival.
+    pub outcome: Outcome,
+    /// The hash of the stored text.
+    pub text: Digest,
+    /// Equal for duplicates.
+    pub identity: Digest,
+    /// How it stands to the entry that it is about.
+    pub link: Option<Link>,
+}
+
+impl RecordEntry {
+    pub fn kind(&self) -> Kind {
+        match self.facts.format {
+            _ if self.outcome.is_failure() => Kind::Failed,
+            Format::Runback(_) => Kind::Run,
+            Format::Clas(_) => Kind::Receipt,
+        }
+    }
+
+    /// A record that failed on arrival is a version of nothing, so it cannot displace a good one.
+    pub fn subject(&self) -> Option<Digest> {
+        self.facts.subject().filter(|_| !self.outcome.is_failure())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Link {
+    /// The earlier chain is the start of this one.
+    Extends,
+    /// This chain is the earlier one, or the start of it.
+    Within,
+    /// The same id, with other content.
+    Conflicts,
+}
+
+/// A pack's terms. Its entry's `recorded_at` is the pack's "as at", and the only clock that rules use.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Closing {
+    pub period: Period,
+    /// Empty for every agent.
+    pub agents: Vec<String>,
+    pub content: Content,
+    pub frameworks: Vec<FrameworkRef>,
+    /// Hours that the operator set in place of a control's default interval, by control id.
+    pub intervals: BTreeMap<String, u32>,
+    /// Text from the auditor, which shows that the pack was made after they chose it.
+    pub challenge: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Content {
+    Full,
+    /// Every proof and result, but no record's text.
+    Withheld,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FrameworkRef {
+    pub id: String,
+    pub sha256: Digest,
+}
+
+/// The entry is about the pack's closing entry.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Issued {
+    pub sha256: Digest,
+    pub bytes: u64,
+}

@@ -1,0 +1,15 @@
+//! Tickmark seals AI agents' signed records in a ledger, and issues evidence packs that can be checked offline.
+//!
+//! `docs/architecture.md` explains the layers.
+
+pub mod canonical;
+pub mod controls;
+pub mod digest;
+pub mod input;
+pub mod keys;
+pub mod ledger;
+pub mod pack;
+pub mod parallel;
+pub mod period;
+pub mod record;
+pub mod timestamp;

@@ -1,0 +1,21 @@
+//! The evidence pack: writing one, and verifying one offline. `docs/pack.md` is its format.
+
+mod compare;
+mod container;
+mod derive;
+mod export;
+mod layout;
+mod manifest;
+mod population;
+mod signed_files;
+mod totals;
+mod verify;
+mod write;
+
+pub use container::{Container, is_pack};
+pub use derive::{Exhibit, Summary};
+pub use export::{EntrySource, Export, StoredEntry};
+pub use manifest::Manifest;
+pub use totals::{AgentTotals, RecordCounts, Totals};
+pub use verify::{Auditor, History, Kept, Verification, Verified, verify};
+pub use write::{Documents, Order, write};

@@ -1,0 +1,212 @@
+//! Streams a pack into a ZIP. Nothing is signed until what was written has been audited against the signed head.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fs::File,
+    io::{self, BufWriter, Read, Seek, SeekFrom, Write},
+    sync::Mutex,
+};
+
+use chrono::{Datelike, Timelike};
+use zip::{CompressionMethod, PreparedZipFile, ZipWriter, write::SimpleFileOptions};
+
+use super::{
+    EntrySource, Export, Summary,
+    derive::{Derivation, Terms},
+    layout,
+    manifest::{ControlsFile, pretty},
+    population::RowSink,
+};
+use crate::{
+    controls::Framework,
+    digest::{Digest, Hasher},
+    keys::SigningKey,
+    ledger::{
+        Checkpoint, Scope,
+        audit::{Halt, Part, Recheck, Shard, Shards, Span},
+    },
+    parallel::pipeline,
+    timestamp::Timestamp,
+};
+
+/// The files of a pack that are for people. They are signed, but a verifier does not recompute them.
+pub struct Documents {
+    pub readme: String,
+    pub pdf: Vec<u8>,
+    pub html: String,
+}
+
+/// What to write. The ledger's last entry under `checkpoints` must be the pack's closing entry.
+pub struct Order<'a> {
+    pub scope: Scope,
+    pub checkpoints: Vec<Checkpoint>,
+    pub frameworks: Vec<Framework>,
+    pub as_at: Timestamp,
+    pub key: &'a SigningKey,
+}
+
+/// On an error `out` may still look like a ZIP, so write to a temporary name. `spool` is an empty scratch file.
+/// `progress` is told how many entries have been written.
+pub fn write(
+    source: &impl EntrySource,
+    order: Order<'_>,
+    (out, spool): (&File, File),
+    render: impl FnOnce(&Summary) -> anyhow::Result<Documents>,
+    progress: &dyn Fn(u64),
+) -> Result<Summary, Halt> {
+    let Order { scope, checkpoints, frameworks, as_at, key } = order;
+    let mut archive = Archive::new(out, as_at);
+    let mut spool = Spool { file: Mutex::new(spool), spans: Vec::new(), places: HashMap::new() };
+    let (options, size) = (archive.options, checkpoints.last().map_or(0, |last| last.size));
+    let part = if scope.has_texts() { Part::Texts } else { Part::Facts };
+    pipeline(
+        |feed| {
+            Export::plan(source, &scope, size, |export| {
+                let bytes = export.span.bytes;
+                feed(export, bytes)
+            })
+        },
+        |export| compress(export.span, export.load(source, part)?, options),
+        |compressed| {
+            let Compressed { span, shard, files } = compressed?;
+            files.into_iter().try_for_each(|(name, hash, file)| archive.add_prepared(name, hash, file))?;
+            progress(span.last + 1);
+            Ok(spool.push(span, &shard)?)
+        },
+    )?;
+
+    let derivation = Derivation { shards: &spool, checkpoints, frameworks, recheck: Recheck::No, kept: None };
+    let (summary, _) = derivation.run(Terms::read(&spool)?, &mut archive)?;
+    archive.end_population()?;
+
+    let documents = render(&summary)?;
+    for framework in &summary.frameworks {
+        archive.add(&layout::framework(&framework.id), framework.text.as_bytes())?;
+    }
+    archive.add(layout::MANIFEST, &pretty(&summary.manifest))?;
+    archive.add(layout::CONTROLS, &pretty(&ControlsFile { controls: &summary.controls }))?;
+    archive.add(layout::SIGNER, key.public().pem().as_bytes())?;
+    archive.add(layout::README, documents.readme.as_bytes())?;
+    archive.add(layout::REPORT, &documents.pdf)?;
+    archive.add(layout::INDEX, documents.html.as_bytes())?;
+    archive.sign(key)?;
+    Ok(summary)
+}
+
+struct Compressed {
+    span: Span,
+    /// Without its texts.
+    shard: Shard,
+    files: Vec<(String, Digest, PreparedZipFile)>,
+}
+
+fn compress(span: Span, shard: Shard, options: SimpleFileOptions) -> Result<Compressed, Halt> {
+    let prepare = |part| {
+        let (name, bytes) = (layout::shard(&span, part), shard.part(part));
+        let file = PreparedZipFile::from_data(&name, options, bytes)?;
+        Ok((name, Digest::of(bytes), file))
+    };
+    let files = layout::PARTS.into_iter().filter(|part| !shard.part(*part).is_empty()).map(prepare);
+    let files = files.collect::<io::Result<_>>()?;
+    Ok(Compressed { span, shard: Shard { texts: Vec::new(), ..shard }, files })
+}
+
+struct Archive<'a> {
+    zip: ZipWriter<BufWriter<&'a File>>,
+    options: SimpleFileOptions,
+    sums: BTreeMap<String, Digest>,
+    /// The part of the population that is being written, its hash so far, and its rows not yet passed on.
+    population: Option<(u64, Hasher, Vec<u8>)>,
+}
+
+impl<'a> Archive<'a> {
+    fn new(out: &'a File, as_at: Timestamp) -> Self {
+        let time = as_at.utc();
+        let [month, day, hour, minute] = [time.month(), time.day(), time.hour(), time.minute()].map(|part| part as u8);
+        let modified = zip::DateTime::from_date_and_time(time.year() as u16, month, day, hour, minute, 0);
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Deflated)
+            .compression_level(Some(DEFLATE_LEVEL))
+            .last_modified_time(modified.unwrap_or_default())
+            .unix_permissions(0o644);
+        Self { zip: ZipWriter::new(BufWriter::new(out)), options, sums: BTreeMap::new(), population: None }
+    }
+
+    fn add(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        self.add_prepared(name.into(), Digest::of(bytes), PreparedZipFile::from_data(name, self.options, bytes)?)
+    }
+
+    fn add_prepared(&mut self, name: String, hash: Digest, file: PreparedZipFile) -> io::Result<()> {
+        self.sums.insert(name, hash);
+        Ok(self.zip.add_prepared_file(file)?)
+    }
+
+    fn end_population(&mut self) -> io::Result<()> {
+        if let Some((part, hasher, pending)) = self.population.take() {
+            self.zip.write_all(&pending)?;
+            self.sums.insert(layout::population(part), hasher.finish());
+        }
+        Ok(())
+    }
+
+    fn sign(mut self, key: &SigningKey) -> io::Result<()> {
+        let sums: String = self.sums.iter().map(|(name, hash)| format!("{hash}  {name}\n")).collect();
+        self.add(layout::SUMS, sums.as_bytes())?;
+        self.add(layout::SIGNATURE, &key.sign(sums.as_bytes()).0)?;
+        self.zip.finish()?.flush()
+    }
+}
+
+impl RowSink for Archive<'_> {
+    fn line(&mut self, part: u64, line: &[u8]) -> Result<(), Halt> {
+        if self.population.as_ref().is_none_or(|(open, ..)| *open != part) {
+            self.end_population()?;
+            self.zip.start_file(layout::population(part), self.options).map_err(io::Error::from)?;
+        }
+        let (_, hasher, pending) = self.population.get_or_insert_with(|| (part, Hasher::default(), Vec::new()));
+        hasher.update(line);
+        pending.extend_from_slice(line);
+        if pending.len() > 64 << 10 {
+            self.zip.write_all(pending)?;
+            pending.clear();
+        }
+        Ok(())
+    }
+}
+
+/// The headers and facts exactly as they went into the ZIP, which cannot be read back while it is being written.
+struct Spool {
+    file: Mutex<File>,
+    spans: Vec<Span>,
+    /// By a span's first entry: its offset, and the lengths of its headers and facts.
+    places: HashMap<u64, (u64, [usize; 2])>,
+}
+
+impl Spool {
+    fn push(&mut self, span: Span, shard: &Shard) -> io::Result<()> {
+        let file = self.file.get_mut().expect("no reader has run yet");
+        let lengths = [shard.headers.len(), shard.facts.len()];
+        self.places.insert(span.first, (file.stream_position()?, lengths));
+        self.spans.push(Span { bytes: lengths.iter().sum(), ..span });
+        file.write_all(&shard.headers)?;
+        file.write_all(&shard.facts)
+    }
+}
+
+impl Shards for Spool {
+    fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    fn load(&self, span: &Span, _: Part) -> Result<Shard, Halt> {
+        let (offset, lengths) = self.places[&span.first];
+        let [mut headers, mut facts] = lengths.map(|length| vec![0; length]);
+        let mut file = self.file.lock().expect("reading cannot panic");
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(&mut headers)?;
+        file.read_exact(&mut facts)?;
+        Ok(Shard { headers, facts, texts: Vec::new() })
+    }
+}
+
+const DEFLATE_LEVEL: i64 = 2;
