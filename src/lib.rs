@@ -2,7 +2,10 @@
 //!
 //! `docs/architecture.md` explains the layers.
 
+#[cfg(feature = "operator")]
+pub mod app;
 pub mod canonical;
+pub mod cli;
 pub mod controls;
 pub mod digest;
 pub mod input;
@@ -12,4 +15,9 @@ pub mod pack;
 pub mod parallel;
 pub mod period;
 pub mod record;
+#[cfg(feature = "operator")]
+mod report;
+#[cfg(feature = "operator")]
+mod store;
+pub mod text;
 pub mod timestamp;

@@ -38,7 +38,9 @@ impl Calendar {
             (None, Some(fiscal)) => {
                 let start = self.fiscal_year_start.ok_or(PeriodError::NoFiscalYear)?;
                 let months_early = (13 - start.clamp(1, 12)) % 12;
-                months(fiscal, months_early).filter(|_| fiscal.len() == 4 || fiscal.contains('Q')).ok_or_else(unknown)?
+                months(fiscal, months_early)
+                    .filter(|_| fiscal.len() == 4 || fiscal.contains('Q'))
+                    .ok_or_else(unknown)?
             }
             (None, None) => months(&name, 0).ok_or_else(unknown)?,
         };

@@ -102,14 +102,17 @@ impl Fold {
             };
             Running { result, agents_seen: HashSet::new() }
         };
-        let all = frameworks.iter().flat_map(|framework| framework.controls.iter().map(move |control| (framework, control)));
+        let all =
+            frameworks.iter().flat_map(|framework| framework.controls.iter().map(move |control| (framework, control)));
         let controls = all.map(|(framework, control)| start(framework, control)).collect();
         Self { context: Context { as_at, ledger_created_at }, controls }
     }
 
     /// Records must come in ledger order. `on_exception` gets the control and the reasons for each that this one fails.
     pub fn take(&mut self, record: &Audited<'_>, is_asserted: bool, mut on_exception: impl FnMut(&str, &[Reason])) {
-        for Running { result, agents_seen } in self.controls.iter_mut().filter(|running| running.result.citation.is_some()) {
+        for Running { result, agents_seen } in
+            self.controls.iter_mut().filter(|running| running.result.citation.is_some())
+        {
             let Some(test) = result.control.rule.test(record, &self.context, agents_seen) else { continue };
             for (reasons, lists) in [(&test.exceptions, &mut result.exceptions), (&test.open, &mut result.open_items)] {
                 for reason in reasons {

@@ -62,7 +62,9 @@ impl Framework {
             cause: error.message().into(),
         })?;
         match framework.first_mistake() {
-            Some((id, cause)) => Err(FrameworkError { line: line_of(text.rfind(&format!("\"{id}\"")).unwrap_or(0)), cause }),
+            Some((id, cause)) => {
+                Err(FrameworkError { line: line_of(text.rfind(&format!("\"{id}\"")).unwrap_or(0)), cause })
+            }
             None => Ok(Self { text, ..framework }),
         }
     }
@@ -75,7 +77,8 @@ impl Framework {
         if let Some(id) = ids.find(|id| !seen.insert(*id)) {
             return Err(format!("the id {id} is used twice"));
         }
-        let timed: Vec<_> = controls().filter(|control| control.rule.interval().is_some()).map(|control| &*control.id).collect();
+        let timed: Vec<_> =
+            controls().filter(|control| control.rule.interval().is_some()).map(|control| &*control.id).collect();
         match intervals.keys().find(|id| !timed.contains(&id.as_str())) {
             Some(id) => Err(format!("{id} has no interval to set; these controls do: {}", timed.join(", "))),
             None => Ok(()),
@@ -145,8 +148,12 @@ pub struct FrameworkError {
 /// An id becomes a file name in a pack, and so must be safe on every system.
 fn is_plain_id(id: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let is_windows_device = matches!(id.trim_end_matches(|c: char| c.is_ascii_digit()), "con" | "prn" | "aux" | "nul" | "com" | "lpt");
-    id.len() <= 48 && id.starts_with(|c: char| c.is_ascii_lowercase()) && id.chars().all(is_allowed) && !is_windows_device
+    let is_windows_device =
+        matches!(id.trim_end_matches(|c: char| c.is_ascii_digit()), "con" | "prn" | "aux" | "nul" | "com" | "lpt");
+    id.len() <= 48
+        && id.starts_with(|c: char| c.is_ascii_lowercase())
+        && id.chars().all(is_allowed)
+        && !is_windows_device
 }
 
 const PLAIN_ID: &str =

@@ -18,14 +18,29 @@ use crate::{
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Rule {
-    SealedRecords { registered: bool, within_hours: u32 },
-    RunFields { require: Vec<Field>, within_hours: u32 },
-    Retention { months: u32 },
-    Signals { kinds: Vec<Signal>, within_hours: u32 },
+    SealedRecords {
+        registered: bool,
+        within_hours: u32,
+    },
+    RunFields {
+        require: Vec<Field>,
+        within_hours: u32,
+    },
+    Retention {
+        months: u32,
+    },
+    Signals {
+        kinds: Vec<Signal>,
+        within_hours: u32,
+    },
     /// Only a document can show it.
-    Document { what: String },
+    Document {
+        what: String,
+    },
     /// Its population is not in the logs, so ordinary runs never support it.
-    OutsideLogs { what: String },
+    OutsideLogs {
+        what: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -64,7 +79,12 @@ pub(super) struct Test {
 
 impl Rule {
     /// `None` if the record is not in the rule's population.
-    pub(super) fn test(&self, record: &Audited<'_>, context: &Context, agents_seen: &mut HashSet<String>) -> Option<Test> {
+    pub(super) fn test(
+        &self,
+        record: &Audited<'_>,
+        context: &Context,
+        agents_seen: &mut HashSet<String>,
+    ) -> Option<Test> {
         let (facts, header, mut test) = (&record.entry.facts, record.header, Test::default());
         let is_due = |since: Timestamp| {
             let hours = TimeDelta::hours(self.interval().unwrap_or_default().into());
@@ -89,7 +109,9 @@ impl Rule {
                 let run = facts.run().filter(|_| record.standing.is_tested())?;
                 for field in require {
                     match (field.lack(facts, run), field) {
-                        (Some(_), Field::Status) if !run.has_end => test.await_if(true, Reason::NoEnd, is_due(header.at)),
+                        (Some(_), Field::Status) if !run.has_end => {
+                            test.await_if(true, Reason::NoEnd, is_due(header.at))
+                        }
                         (Some(reason), _) => test.fail_if(true, reason),
                         (None, _) => {}
                     }
@@ -101,7 +123,8 @@ impl Rule {
                 test.await_if(is_young, Reason::RetentionRunning, false);
             }
             Self::Signals { kinds, .. } => {
-                for reason in kinds.iter().filter_map(|kind| kind.raised(facts)).filter(|_| record.standing.is_tested()) {
+                for reason in kinds.iter().filter_map(|kind| kind.raised(facts)).filter(|_| record.standing.is_tested())
+                {
                     // Nobody could decide on it here before it arrived.
                     test.await_if(true, reason, is_due(header.recorded_at));
                 }
@@ -155,7 +178,9 @@ impl Rule {
                 listed(kinds.iter().map(|kind| kind.description()), "or")
             ),
             Self::Document { what } => format!("Logs cannot show this. It needs {what}."),
-            Self::OutsideLogs { what } => format!("Logs cannot show this. It rests on {what}, and the ledger holds none."),
+            Self::OutsideLogs { what } => {
+                format!("Logs cannot show this. It rests on {what}, and the ledger holds none.")
+            }
         }
     }
 

@@ -13,6 +13,7 @@ use std::{
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use split::{Piece, Splitter};
+use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 use zip::{ZipReadOptions, read::Config, unstable::read::ZipIterable};
 
@@ -53,7 +54,7 @@ pub struct Place {
 }
 
 impl Place {
-    fn whole(file: &str) -> Self {
+    pub fn whole(file: &str) -> Self {
         Self { file: file.into(), line: None, item: None }
     }
 
@@ -81,6 +82,8 @@ pub enum Unreadable {
     Empty,
     #[error("a ZIP inside a ZIP; unpack the outer one first")]
     NestedZip,
+    #[error("an evidence pack, not records; check it with `tickmark verify`")]
+    Pack,
     #[error(transparent)]
     Json(Cause),
     #[error(transparent)]
@@ -91,39 +94,53 @@ pub enum Unreadable {
 }
 
 /// Receives what is found. An error from it ends the search.
-pub type Sink<'a, E> = &'a mut dyn FnMut(Found) -> Result<(), E>;
+pub trait Sink<E> {
+    fn take(&mut self, found: Found) -> Result<(), E>;
+
+    /// Offered each folder and ZIP before it is searched. Returns whether it dealt with it as a whole.
+    fn take_whole(&mut self, name: &str, path: &Path) -> Result<bool, E>;
+}
 
 /// Reads a file, or every record file below a folder in the order of their names. `-` is standard input.
-pub fn read_path<E>(path: &Path, sink: Sink<'_, E>) -> Result<(), E> {
+pub fn read_path<E>(path: &Path, sink: &mut dyn Sink<E>) -> Result<(), E> {
     if path == Path::new("-") {
         return read_stream("standard input", io::stdin().lock(), sink);
     }
     if !path.is_dir() {
-        return read_file(path, sink);
+        return read_file(&path.to_string_lossy(), path, sink);
     }
     let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name()));
-    for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.file_name())) {
+    let mut walk = walk.into_iter().filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry.file_name()));
+    while let Some(entry) = walk.next() {
+        let found = entry.as_ref().map_or_else(|error| error.path().unwrap_or(path), |entry| entry.path());
+        let name = found.to_string_lossy().into_owned();
         match entry {
-            Ok(entry) if entry.file_type().is_dir() => {}
-            Ok(entry) if entry.file_type().is_file() && is_record_file(entry.path()) => read_file(entry.path(), sink)?,
-            Ok(entry) => refuse(&entry.path().to_string_lossy(), Unreadable::OtherFile, sink)?,
-            Err(error) => {
-                let name = error.path().unwrap_or(path).to_string_lossy().into_owned();
-                refuse(&name, Unreadable::CannotOpen(error.into()), sink)?;
+            Ok(entry) if entry.file_type().is_dir() => {
+                if sink.take_whole(&name, entry.path())? {
+                    walk.skip_current_dir();
+                }
             }
+            Ok(entry) if entry.file_type().is_file() && is_record_file(entry.path()) => {
+                read_file(&name, entry.path(), sink)?
+            }
+            Ok(_) => refuse(&name, Unreadable::OtherFile, sink)?,
+            Err(error) => refuse(&name, Unreadable::CannotOpen(error.into()), sink)?,
         }
     }
     Ok(())
 }
 
-/// Reads a stream of JSON, or a ZIP, which must be spooled since its directory is at its end.
-pub fn read_stream<E>(name: &str, mut stream: impl BufRead, sink: Sink<'_, E>) -> Result<(), E> {
-    if !stream.fill_buf().is_ok_and(is_zip) {
-        return read_json(name, stream, sink);
-    }
-    match tempfile::tempfile().and_then(|mut spool| io::copy(&mut stream, &mut spool).map(|_| spool)) {
-        Ok(spool) => read_zip(name, &spool, sink),
-        Err(error) => refuse(name, Unreadable::CannotOpen(error), sink),
+/// Reads the file at `path`, and calls it `name`.
+pub fn read_file<E>(name: &str, path: &Path, sink: &mut dyn Sink<E>) -> Result<(), E> {
+    let mut reader = match File::open(path) {
+        Ok(file) => BufReader::new(file),
+        Err(error) => return refuse(name, Unreadable::CannotOpen(error), sink),
+    };
+    // A pipe cannot seek, so it is read as a stream even if it holds a ZIP.
+    match reader.fill_buf().is_ok_and(is_zip) && reader.stream_position().is_ok() {
+        true if sink.take_whole(name, path)? => Ok(()),
+        true => read_zip(name, reader.get_ref(), sink),
+        false => read_stream(name, reader, sink),
     }
 }
 
@@ -142,21 +159,19 @@ pub fn is_zip(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
-fn read_file<E>(path: &Path, sink: Sink<'_, E>) -> Result<(), E> {
-    let name = path.to_string_lossy();
-    let mut reader = match File::open(path) {
-        Ok(file) => BufReader::new(file),
-        Err(error) => return refuse(&name, Unreadable::CannotOpen(error), sink),
-    };
-    // A pipe cannot seek, so it is read as a stream even if it holds a ZIP.
-    match reader.fill_buf().is_ok_and(is_zip) && reader.stream_position().is_ok() {
-        true => read_zip(&name, reader.get_ref(), sink),
-        false => read_stream(&name, reader, sink),
+/// A ZIP must be spooled first, since its directory is at its end.
+fn read_stream<E>(name: &str, mut stream: impl BufRead, sink: &mut dyn Sink<E>) -> Result<(), E> {
+    if !stream.fill_buf().is_ok_and(is_zip) {
+        return read_json(name, stream, sink);
+    }
+    match NamedTempFile::new().and_then(|mut spool| io::copy(&mut stream, &mut spool).map(|_| spool)) {
+        Ok(spool) => read_file(name, spool.path(), sink),
+        Err(error) => refuse(name, Unreadable::CannotOpen(error), sink),
     }
 }
 
 /// Walks the directory without loading it, so memory stays flat and members that share a name are all read.
-fn read_zip<E>(name: &str, mut file: &File, sink: Sink<'_, E>) -> Result<(), E> {
+fn read_zip<E>(name: &str, mut file: &File, sink: &mut dyn Sink<E>) -> Result<(), E> {
     let damaged = |error: zip::result::ZipError| Unreadable::Damaged(error.into());
     let mut archive = match ZipIterable::try_new(file, Config::default()) {
         Ok(archive) => archive,
@@ -193,13 +208,13 @@ fn read_zip<E>(name: &str, mut file: &File, sink: Sink<'_, E>) -> Result<(), E> 
     Ok(())
 }
 
-fn read_json<E>(name: &str, reader: impl Read, sink: Sink<'_, E>) -> Result<(), E> {
+fn read_json<E>(name: &str, reader: impl Read, sink: &mut dyn Sink<E>) -> Result<(), E> {
     let (file, mut splitter) = (Arc::<str>::from(name), Splitter::new(decoded(reader)));
     loop {
         match splitter.next() {
             Ok(Some(Piece { line, item, text })) => {
                 let place = Place { file: file.clone(), line: Some(line), item };
-                sink(Found { place, content: text.map_err(Unreadable::Json) })?;
+                sink.take(Found { place, content: text.map_err(Unreadable::Json) })?;
             }
             Ok(None) if splitter.was_blank() => return refuse(name, Unreadable::Empty, sink),
             Ok(None) => return Ok(()),
@@ -208,8 +223,8 @@ fn read_json<E>(name: &str, reader: impl Read, sink: Sink<'_, E>) -> Result<(), 
     }
 }
 
-fn refuse<E>(name: &str, cause: Unreadable, sink: Sink<'_, E>) -> Result<(), E> {
-    sink(Found { place: Place::whole(name), content: Err(cause) })
+fn refuse<E>(name: &str, cause: Unreadable, sink: &mut dyn Sink<E>) -> Result<(), E> {
+    sink.take(Found { place: Place::whole(name), content: Err(cause) })
 }
 
 /// Bytes that are not UTF-8 pass through, so that they are refused and not quietly replaced.

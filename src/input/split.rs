@@ -127,7 +127,12 @@ impl<R: Read> Splitter<R> {
                     b'{' | b'[' => depth += 1,
                     b'}' | b']' if depth == 1 => return Ok(end(dropped || at > MAX_BYTES, at, End::Whole(at))),
                     b'}' | b']' => depth -= 1,
-                    b'\n' if std::mem::take(&mut is_one_line) && self.is_json_lines && column == 0 && last_token != b'{' => {
+                    b'\n'
+                        if std::mem::take(&mut is_one_line)
+                            && self.is_json_lines
+                            && column == 0
+                            && last_token != b'{' =>
+                    {
                         return Ok(end(dropped, at, End::Broken));
                     }
                     b' ' | b'\t' | b'\r' | b'\n' => continue,

@@ -94,4 +94,6 @@ pub enum KeyError {
     NotPrivatePem,
     #[error("this is the example key of RFC 8410, whose private half is public, so anyone can sign with it")]
     Compromised,
+    #[error("cl.sig.canonical must be {}", super::CLAS_CANONICALIZATION)]
+    Canonicalization,
 }

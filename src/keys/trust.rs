@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{PublicKey, Secret};
+use super::{KeyError, PublicKey, Secret};
 use crate::digest::Digest;
 
 /// The only canonicalization that CLAS signer records may name.
@@ -25,6 +25,15 @@ impl TrustedKey {
         match self {
             Self::Key(key) | Self::Signer(SignerRecord { key, .. }) => Some(*key),
             Self::Secret(_) => None,
+        }
+    }
+
+    /// Fails for a key that could never confirm anything, so that it is refused and not quietly useless.
+    pub fn check_usable(&self) -> Result<(), KeyError> {
+        match self {
+            _ if self.public_key().is_some_and(|key| key.is_compromised()) => Err(KeyError::Compromised),
+            Self::Signer(record) if record.canonicalization != CLAS_CANONICALIZATION => Err(KeyError::Canonicalization),
+            _ => Ok(()),
         }
     }
 
@@ -63,6 +72,8 @@ pub struct TrustList {
     secrets: Vec<(Digest, Secret)>,
     /// The workspace's own key, which vouches for the runs that it sealed itself.
     own: Option<PublicKey>,
+    /// A key that signs only runs, and so is not tried on every receipt.
+    for_runs: Option<PublicKey>,
 }
 
 impl TrustList {
@@ -79,9 +90,16 @@ impl TrustList {
         is_new
     }
 
+    pub fn add_for_runs(&mut self, key: PublicKey) {
+        self.for_runs = Some(key);
+    }
+
     pub fn add_secret(&mut self, secret: Secret) {
-        self.add(TrustedKey::Secret(secret.id()));
-        self.secrets.push((secret.id(), secret));
+        let id = secret.id();
+        self.add(TrustedKey::Secret(id));
+        if !self.secrets.iter().any(|(known, _)| *known == id) {
+            self.secrets.push((id, secret));
+        }
     }
 
     /// In the order in which they were added.
@@ -98,9 +116,9 @@ impl TrustList {
         self.own == Some(*key)
     }
 
-    /// Whether the key vouches for whatever it signs.
+    /// Whether the key vouches for a run that it signs.
     pub fn pins(&self, key: &PublicKey) -> bool {
-        self.is_own(key) || self.keys.contains(&TrustedKey::Key(*key))
+        self.is_own(key) || self.for_runs == Some(*key) || self.keys.contains(&TrustedKey::Key(*key))
     }
 
     /// Whether the key is on the list in any role.

@@ -101,7 +101,16 @@ impl Draft {
 
     pub fn header(&self, seq: u64, recorded_at: Timestamp) -> Header {
         let Self { kind, agent, about, hash: facts, .. } = *self;
-        Header { v: Header::VERSION, seq, kind, recorded_at, at: placed(self.claimed_at, recorded_at), agent, about, facts }
+        Header {
+            v: Header::VERSION,
+            seq,
+            kind,
+            recorded_at,
+            at: placed(self.claimed_at, recorded_at),
+            agent,
+            about,
+            facts,
+        }
     }
 }
 

@@ -48,7 +48,8 @@ impl Chain {
 
     /// Whether the checkpoint describes exactly these entries.
     pub fn is_at(&self, checkpoint: &Checkpoint) -> bool {
-        (self.size(), self.head, self.frontier.root()) == (checkpoint.size, Some(checkpoint.head), Some(checkpoint.root))
+        (self.size(), self.head, self.frontier.root())
+            == (checkpoint.size, Some(checkpoint.head), Some(checkpoint.root))
     }
 }
 

@@ -23,7 +23,9 @@ pub fn json(files: &SignedFiles<'_>, name: &str, check: Stage, derived: &impl Se
         return Err(Fault::new(check, name, flaw).into());
     }
     match first_difference(stated.root(), Json::parse_own(&derived).root()) {
-        Some((path, message)) => Err(Fault::new(check, format!("{name}, {}", path.trim_start_matches('.')), message).into()),
+        Some((path, message)) => {
+            Err(Fault::new(check, format!("{name}, {}", path.trim_start_matches('.')), message).into())
+        }
         None => Ok(()),
     }
 }

@@ -22,7 +22,10 @@ pub struct Container {
 
 enum Holder {
     /// The pack may sit in one top folder, as it does when it is unpacked and zipped again.
-    Zip { archive: ZipArchive<SharedFile>, folder: String },
+    Zip {
+        archive: ZipArchive<SharedFile>,
+        folder: String,
+    },
     Folder(PathBuf),
 }
 
@@ -38,7 +41,8 @@ pub fn is_pack(path: &Path) -> bool {
             let mut files = path.join(folder).read_dir().into_iter().flatten().flatten().take(MAX_GLANCES);
             files.any(|file| is_telling(&format!("{folder}/{}", file.file_name().to_string_lossy())))
         };
-        return TELLING_NAMES.iter().any(|name| path.join(name).exists()) || ["ledger", "records"].into_iter().any(holds_shard);
+        return TELLING_NAMES.iter().any(|name| path.join(name).exists())
+            || ["ledger", "records"].into_iter().any(holds_shard);
     }
     // Opening a pipe to look would use up its content.
     let Some(mut file) = path.is_file().then(|| File::open(path).ok()).flatten() else { return false };
@@ -54,7 +58,9 @@ impl Container {
             return Self::from_zip(File::open(path)?);
         }
         let mut sizes = BTreeMap::new();
-        for entry in WalkDir::new(path).into_iter().filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir())) {
+        for entry in
+            WalkDir::new(path).into_iter().filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
+        {
             let entry = entry.map_err(io::Error::from)?;
             let parts = entry.path().strip_prefix(path).unwrap_or(entry.path()).iter();
             let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
@@ -116,7 +122,9 @@ impl Container {
     pub(super) fn read_all(&self, name: &str, limit: usize) -> Result<Vec<u8>, Halt> {
         let size = self.sizes.get(name).copied().unwrap_or_default();
         if size > limit as u64 {
-            return Err(Fault::new(Stage::Files, name, format!("is larger than the limit of {} MiB", limit >> 20)).into());
+            return Err(
+                Fault::new(Stage::Files, name, format!("is larger than the limit of {} MiB", limit >> 20)).into()
+            );
         }
         let mut bytes = Vec::with_capacity(size as usize);
         self.read(name, |reader| reader.read_to_end(&mut bytes))?;

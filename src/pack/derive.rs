@@ -4,15 +4,16 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Manifest, Totals,
+    Manifest, Totals, layout,
     population::{Population, RowSink},
 };
 use crate::{
     controls::{ControlResult, Fold, Framework, Reason},
     keys::{TrustList, Verdict},
     ledger::{
-        Chain, Checkpoint, Closing, Content, Entry, Genesis, Header, Scope, facts_hash,
+        Chain, Checkpoint, Closing, Content, Entry, Genesis, Header, Scope,
         audit::{Audited, Fault, Halt, Part, Recheck, Shards, Span, Stage, Survey, Witness},
+        facts_hash,
     },
     record::Outcome,
     timestamp::Timestamp,
@@ -29,7 +30,17 @@ pub struct Summary {
     pub checkpoint_times: Vec<Timestamp>,
     /// The first few records behind each reason for an exception.
     pub exhibits: BTreeMap<Reason, Vec<Exhibit>>,
-    pub population_parts: u64,
+    population_parts: u64,
+}
+
+impl Summary {
+    pub fn population_files(&self) -> impl Iterator<Item = String> + use<> {
+        (1..=self.population_parts).map(layout::population)
+    }
+
+    pub fn framework_files(&self) -> impl Iterator<Item = (String, &Framework)> {
+        self.frameworks.iter().map(|framework| (layout::framework(&framework.id), framework))
+    }
 }
 
 pub struct Exhibit {
@@ -92,7 +103,8 @@ pub struct Findings {
 
 impl<S: Shards> Derivation<'_, S> {
     pub fn run(self, terms: Terms, rows: &mut impl RowSink) -> Result<(Summary, Findings), Halt> {
-        let mut watch = Watch { checkpoints: &self.checkpoints, times: Vec::new(), kept: self.kept, matches_kept: None };
+        let mut watch =
+            Watch { checkpoints: &self.checkpoints, times: Vec::new(), kept: self.kept, matches_kept: None };
         let survey = Survey::of(self.shards, &terms.scope, &self.checkpoints, &mut watch)?;
         let Watch { times: checkpoint_times, matches_kept, .. } = watch;
 

@@ -35,7 +35,11 @@ impl Manifest {
 
     /// Which agents the pack covers, in words.
     pub fn scope_in_words(&self) -> String {
-        if self.terms.agents.is_empty() { "All agents".into() } else { format!("Only {}", self.terms.agents.join(", ")) }
+        if self.terms.agents.is_empty() {
+            "All agents".into()
+        } else {
+            format!("Only {}", self.terms.agents.join(", "))
+        }
     }
 }
 

@@ -40,13 +40,16 @@ impl<'a> SignedFiles<'a> {
         }
 
         let sums = parse_sums(&list)?;
-        let is_listed = |name: &&String| sums.contains_key(*name) || [layout::SUMS, layout::SIGNATURE].contains(&name.as_str());
+        let is_listed =
+            |name: &&String| sums.contains_key(*name) || [layout::SUMS, layout::SIGNATURE].contains(&name.as_str());
         name_all(container.sizes.keys().filter(|name| !is_listed(name)), "not in SHA256SUMS")?;
         name_all(sums.keys().filter(|name| !container.sizes.contains_key(*name)), "missing")?;
 
         let size = |span: &Span, part| container.sizes.get(&layout::shard(span, part)).copied().unwrap_or_default();
-        let bytes = |span: &Span| layout::PARTS.map(|part| size(span, part).min(MAX_SHARD_BYTES as u64) as usize).iter().sum();
-        let headers = sums.keys().filter_map(|name| layout::parse_shard(name)).filter(|(_, part)| *part == Part::Headers);
+        let bytes =
+            |span: &Span| layout::PARTS.map(|part| size(span, part).min(MAX_SHARD_BYTES as u64) as usize).iter().sum();
+        let headers =
+            sums.keys().filter_map(|name| layout::parse_shard(name)).filter(|(_, part)| *part == Part::Headers);
         let mut spans: Vec<_> = headers.map(|(span, _)| Span { bytes: bytes(&span), ..span }).collect();
         spans.sort_unstable();
         Ok(Self { container, signer, sums, spans, compared: Mutex::default() })
@@ -108,7 +111,11 @@ fn parse_sums(list: &[u8]) -> Result<BTreeMap<String, Digest>, Fault> {
     for (number, line) in (1..).zip(String::from_utf8_lossy(list).split_terminator('\n')) {
         let parsed = line.split_once("  ").and_then(|(hash, name)| Some((name.to_owned(), hash.parse().ok()?)));
         if parsed.is_none_or(|(name, hash)| sums.insert(name, hash).is_some()) {
-            return Err(Fault::new(Stage::Files, format!("SHA256SUMS line {number}"), "is malformed or repeats a name"));
+            return Err(Fault::new(
+                Stage::Files,
+                format!("SHA256SUMS line {number}"),
+                "is malformed or repeats a name",
+            ));
         }
     }
     Ok(sums)

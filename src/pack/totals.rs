@@ -1,6 +1,6 @@
 //! The figures of a pack.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use chrono::NaiveDate;
 use serde::Serialize;
@@ -9,6 +9,7 @@ use crate::{
     keys::Verdict,
     ledger::audit::{Audited, Standing, Survey},
     record::Outcome,
+    text::{counted, with_commas},
 };
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -62,9 +63,37 @@ pub struct AgentTotals {
 }
 
 impl Totals {
+    /// What a reader must weigh with the figures. The report and `verify` both say these.
+    pub fn cautions(&self) -> Vec<String> {
+        [
+            (
+                self.asserted,
+                "record",
+                "asserted by the operator: withheld or signed with HMAC, so not open to a recheck",
+            ),
+            (self.signed_by_workspace, "record", "signed by the workspace's own key, not by an independent source"),
+            (
+                self.failed_outside,
+                "failed record",
+                "claiming a time or agent outside this scope, which may not be true",
+            ),
+            (self.undated, "record", "without a signed time, placed by arrival"),
+            (self.future_dated, "record", "dated in the future on arrival, placed by arrival"),
+            (self.entries_lost, "ledger entry", "lost when the operator restored a backup"),
+        ]
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, caution)| format!("{} {caution}", counted(count, noun)))
+        .collect()
+    }
+
     pub(super) fn begin(survey: &Survey) -> Self {
         let lost = survey.gaps.iter().map(|(seq, size)| size.saturating_sub(*seq));
-        Self { failed_outside: survey.failed_outside, entries_lost: lost.fold(0, u64::saturating_add), ..Self::default() }
+        Self {
+            failed_outside: survey.failed_outside,
+            entries_lost: lost.fold(0, u64::saturating_add),
+            ..Self::default()
+        }
     }
 
     pub(super) fn add(&mut self, record: &Audited<'_>, survey: &Survey, is_withheld: bool, is_asserted: bool) {
@@ -73,11 +102,14 @@ impl Totals {
             self.agents.insert(name.into(), AgentTotals::default());
         }
         let agent = self.agents.get_mut(name).expect("just inserted");
-        self.records.add(record.verdict, is_withheld);
-        agent.records.add(record.verdict, is_withheld);
+        for counts in [&mut self.records, &mut agent.records] {
+            counts.add(record.verdict);
+            counts.withheld += u64::from(is_withheld);
+        }
         *self.days.entry(survey.genesis.calendar.day_of(record.header.at)).or_default() += 1;
         self.asserted += u64::from(is_asserted);
-        self.signed_by_workspace += u64::from(matches!(record.outcome, Outcome::SignedBy(key) if survey.trust.is_own(key)));
+        self.signed_by_workspace +=
+            u64::from(matches!(record.outcome, Outcome::SignedBy(key) if survey.trust.is_own(key)));
         self.undated += u64::from(facts.started_at.is_none());
         self.future_dated += u64::from(facts.started_at > Some(record.header.at));
 
@@ -104,13 +136,19 @@ impl Totals {
 }
 
 impl RecordCounts {
-    fn add(&mut self, verdict: Verdict, is_withheld: bool) {
+    pub fn add(&mut self, verdict: Verdict) {
         self.total += 1;
-        self.withheld += u64::from(is_withheld);
         match verdict {
             Verdict::Valid => self.valid += 1,
             Verdict::Unverified => self.unverified += 1,
             Verdict::Invalid => self.invalid += 1,
         }
+    }
+}
+
+impl fmt::Display for RecordCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [valid, unverified, invalid] = [self.valid, self.unverified, self.invalid].map(with_commas);
+        write!(f, "{}: {valid} VALID, {unverified} UNVERIFIED, {invalid} INVALID", counted(self.total, "record"))
     }
 }

@@ -119,13 +119,14 @@ fn recompute(files: &SignedFiles<'_>, container: &Container, auditor: &Auditor) 
     }
     let frameworks = frameworks(files, &terms.closing)?;
     let (kept, mut rows) = (auditor.since.as_ref().map(|Kept(kept)| kept), DerivedRows::default());
-    let derivation = Derivation { shards: files, checkpoints, frameworks, recheck: Recheck::Yes(&auditor.record_signers), kept };
+    let derivation =
+        Derivation { shards: files, checkpoints, frameworks, recheck: Recheck::Yes(&auditor.record_signers), kept };
     let (summary, Findings { matches_kept, confirmed, contradicted }) = derivation.run(terms, &mut rows)?;
 
     let fixed = [layout::README, layout::REPORT, layout::INDEX, layout::MANIFEST, layout::CONTROLS, layout::SIGNER];
     let mut names: HashSet<String> = fixed.map(String::from).into();
-    names.extend((1..=summary.population_parts).map(layout::population));
-    names.extend(summary.frameworks.iter().map(|framework| layout::framework(&framework.id)));
+    names.extend(summary.population_files());
+    names.extend(summary.framework_files().map(|(name, _)| name));
     files.expect_only(&names)?;
     compare::json(files, layout::MANIFEST, Stage::Manifest, &summary.manifest)?;
     compare::json(files, layout::CONTROLS, Stage::Controls, &ControlsFile { controls: &summary.controls })?;
@@ -140,7 +141,8 @@ fn is_pinned(signer: PublicKey, auditor: &Auditor) -> bool {
 }
 
 fn history(kept: &Checkpoint, manifest: &Manifest, matches: Option<bool>) -> Result<History, Fault> {
-    let fault = |message| Err(Fault::new(Stage::History, format!("the kept checkpoint of size {}", kept.size), message));
+    let fault =
+        |message| Err(Fault::new(Stage::History, format!("the kept checkpoint of size {}", kept.size), message));
     match matches {
         _ if kept.workspace != manifest.workspace.id => fault("is from another workspace"),
         _ if !kept.is_signed_by(&manifest.signer) => fault("is not signed by this pack's key"),
@@ -181,6 +183,7 @@ fn frameworks(files: &SignedFiles<'_>, terms: &Closing) -> Result<Vec<Framework>
         }
         frameworks.push(framework);
     }
-    Framework::check_together(&frameworks, &terms.intervals).map_err(|cause| Fault::new(Stage::Controls, "frameworks/", cause))?;
+    Framework::check_together(&frameworks, &terms.intervals)
+        .map_err(|cause| Fault::new(Stage::Controls, "frameworks/", cause))?;
     Ok(frameworks)
 }

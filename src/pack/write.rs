@@ -80,8 +80,8 @@ pub fn write(
     archive.end_population()?;
 
     let documents = render(&summary)?;
-    for framework in &summary.frameworks {
-        archive.add(&layout::framework(&framework.id), framework.text.as_bytes())?;
+    for (name, framework) in summary.framework_files() {
+        archive.add(&name, framework.text.as_bytes())?;
     }
     archive.add(layout::MANIFEST, &pretty(&summary.manifest))?;
     archive.add(layout::CONTROLS, &pretty(&ControlsFile { controls: &summary.controls }))?;

@@ -40,6 +40,10 @@ impl Outcome {
         matches!(self, Self::Failed { .. })
     }
 
+    pub fn is_signed_by_runback(&self) -> bool {
+        *self == Self::SignedBy(PublicKey::RUNBACK)
+    }
+
     /// The fingerprint of the run's signer, or of a receipt's first.
     pub fn signer(&self) -> Option<Digest> {
         match self {
@@ -68,7 +72,9 @@ impl Outcome {
             }
             (Self::SignedBy(PublicKey::RUNBACK), _) => "signed by Runback, whose key is not trusted here".into(),
             (Self::SignedBy(key), _) if trust.is_own(key) => "signed by this workspace's own key".into(),
-            (Self::Secret(_), Verdict::Valid) => "the HMAC matches; anyone who has the secret could have made it".into(),
+            (Self::Secret(_), Verdict::Valid) => {
+                "the HMAC matches; anyone who has the secret could have made it".into()
+            }
             (_, Verdict::Valid) => format!("signed by trusted key {signer}"),
             _ => format!("signed by untrusted key {signer}"),
         }
@@ -129,5 +135,11 @@ impl Problem {
 
     pub(super) fn outcome(&self) -> Outcome {
         Outcome::Failed { check: self.check, place: self.place }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.check, self.message)
     }
 }

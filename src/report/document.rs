@@ -1,9 +1,9 @@
 //! A report's content, free of layout. The PDF and the HTML page both draw this, so they cannot disagree.
 
-use std::borrow::Cow;
-
 use chrono::{DateTime, Utc};
 use unicode_bidi::{BidiClass, bidi_class};
+
+use crate::text::{shortened, visible, with_commas};
 
 /// A whole report. Every string is plain text, and may come from a record.
 pub struct Document {
@@ -173,51 +173,10 @@ pub struct Outline {
     pub height: f32,
 }
 
-/// Spells out, as in `[U+202E]`, each character that could hide in the text or reorder it.
-pub fn visible(text: &str) -> Cow<'_, str> {
-    visible_in_font(text, |_| true)
-}
-
-/// Like [`visible`], and also spells out each character that `can_draw` refuses.
-pub fn visible_in_font(text: &str, can_draw: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let shows = |character| !is_invisible(character) && can_draw(character);
-    if text.chars().all(shows) {
-        return Cow::Borrowed(text);
-    }
-    let spell = |c: char| if shows(c) { c.to_string() } else { format!("[U+{:04X}]", u32::from(c)) };
-    text.chars().map(spell).collect()
-}
-
 /// Whether every letter reads right to left. An English sentence that opens with an Arabic name does not.
 pub fn reads_right_to_left(text: &str) -> bool {
     let has = |wanted: &[BidiClass]| text.chars().any(|character| wanted.contains(&bidi_class(character)));
     !has(&[BidiClass::L]) && has(&[BidiClass::R, BidiClass::AL])
-}
-
-/// At most `limit` characters, ending in an ellipsis if any were cut.
-pub fn shortened(text: &str, limit: usize) -> String {
-    match text.chars().nth(limit) {
-        Some(_) => text.chars().take(limit - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
-}
-
-/// Unicode's controls, format characters, separators, default ignorables and noncharacters, and a few blanks.
-fn is_invisible(character: char) -> bool {
-    character.is_control()
-        || u32::from(character) & 0xFFFE == 0xFFFE
-        || matches!(u32::from(character),
-            0xAD | 0x34F | 0x600..=0x605 | 0x61C | 0x6DD | 0x70F | 0x890..=0x891 | 0x8E2 | 0x115F..=0x1160
-            | 0x17B4..=0x17B5 | 0x180B..=0x180F | 0x200B..=0x200F | 0x2028..=0x202E | 0x2060..=0x206F | 0x2800
-            | 0x3164 | 0xFDD0..=0xFDEF | 0xFE00..=0xFE0F | 0xFEFF | 0xFFA0 | 0xFFF0..=0xFFFC | 0x110BD | 0x110CD
-            | 0x13430..=0x1343F | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A | 0xE0000..=0xE0FFF)
-}
-
-fn with_commas(number: u128) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", with_commas(number / 1000), number % 1000),
-    }
 }
 
 #[cfg(test)]
@@ -231,12 +190,6 @@ mod tests {
 
     fn labels(ticks: Vec<Tick>) -> Vec<String> {
         ticks.into_iter().map(|tick| tick.label).collect()
-    }
-
-    #[test]
-    fn hidden_characters_are_spelled_out() {
-        assert_eq!(visible("a\u{202E}b\n\u{200B}\u{E0041}"), "a[U+202E]b[U+000A][U+200B][U+E0041]");
-        assert_eq!(visible("Żółć – 中 مرحبا"), "Żółć – 中 مرحبا");
     }
 
     #[test]

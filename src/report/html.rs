@@ -5,7 +5,8 @@ use std::borrow::{Borrow, Cow};
 use askama::Template;
 use askama::filters::HtmlSafe;
 
-use super::document::{Align, Block, Cell, Chart, Document, Tone, reads_right_to_left, visible};
+use super::document::{Align, Block, Cell, Chart, Document, Tone, reads_right_to_left};
+use crate::text::visible;
 
 pub fn render(document: &Document) -> Result<String, askama::Error> {
     Page { document }.render()

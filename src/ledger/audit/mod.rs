@@ -78,6 +78,17 @@ pub enum Halt {
     Unavailable(#[from] anyhow::Error),
 }
 
+impl Halt {
+    /// Keeps a fault recognisable as a [`Fault`].
+    pub fn into_error(self) -> anyhow::Error {
+        match self {
+            Self::Fault(fault) => fault.into(),
+            Self::Unavailable(error) => error,
+            newer => newer.into(),
+        }
+    }
+}
+
 impl From<std::io::Error> for Halt {
     fn from(error: std::io::Error) -> Self {
         Self::Unavailable(error.into())

@@ -32,6 +32,7 @@ pub struct Rechecked {
     /// Under the auditor's own keys.
     pub verdict: Verdict,
     pub depends_on: Dependence,
+    pub text_bytes: usize,
 }
 
 /// Whether to check the records' texts again.
@@ -60,7 +61,14 @@ impl Survey {
             };
             let standing = versions.standing(&header, &entry, &chain)?;
             let outcome = self.outcome(header.seq, &entry.outcome);
-            take(Audited { header: &header, entry: &entry, outcome, verdict: outcome.verdict(&self.trust), standing, rechecked })
+            take(Audited {
+                header: &header,
+                entry: &entry,
+                outcome,
+                verdict: outcome.verdict(&self.trust),
+                standing,
+                rechecked,
+            })
         };
         pipeline(
             |feed| shards.spans().iter().try_for_each(|span| feed(span, span.bytes)),
@@ -91,7 +99,10 @@ impl Survey {
                 let Read { header, entry, .. } = &records[index];
                 records[index].text = match texts.next_if(|(_, hash)| *hash == entry.text) {
                     Some((text, _)) => self.recheck(header.seq, entry, text, auditor)?,
-                    None if texts.peek().is_none_or(|(_, hash)| records[index..].iter().any(|later| later.entry.text == *hash)) => {
+                    None if texts
+                        .peek()
+                        .is_none_or(|(_, hash)| records[index..].iter().any(|later| later.entry.text == *hash)) =>
+                    {
                         Text::Missing
                     }
                     None => Err(Fault::at_entry(Stage::Record, header.seq, "the text is not the one that was sealed"))?,
@@ -125,7 +136,8 @@ impl Survey {
             let (stated, found) = (stated.explain(&self.trust), found.explain(&self.trust));
             return Err(fault(format!("the ledger says \"{stated}\", but checking it gives \"{found}\"")));
         }
-        let rechecked = Rechecked { verdict: record.outcome(auditor).verdict(auditor), depends_on: record.depends_on() };
+        let verdict = record.outcome(auditor).verdict(auditor);
+        let rechecked = Rechecked { verdict, depends_on: record.depends_on(), text_bytes: text.len() };
         Ok(Text::Rechecked(record.chain().to_vec(), rechecked))
     }
 }

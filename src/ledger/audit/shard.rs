@@ -22,24 +22,24 @@ pub struct Span {
 }
 
 impl Span {
-/// The shards must cover entries `0..size` once each. Every gap is named, whole.
-pub fn check_tiling(spans: &[Self], size: u64) -> Result<(), Fault> {
-    let (mut next, mut gaps) = (0, SeqRanges::default());
-    for span in spans {
-        if span.first < next || span.last < span.first || span.last >= size {
-            let place = format!("entries {}-{}", span.first, span.last);
-            return Err(Fault::new(Stage::Ledger, place, "are repeated, or lie past the last checkpoint"));
+    /// The shards must cover entries `0..size` once each. Every gap is named, whole.
+    pub fn check_tiling(spans: &[Self], size: u64) -> Result<(), Fault> {
+        let (mut next, mut gaps) = (0, SeqRanges::default());
+        for span in spans {
+            if span.first < next || span.last < span.first || span.last >= size {
+                let place = format!("entries {}-{}", span.first, span.last);
+                return Err(Fault::new(Stage::Ledger, place, "are repeated, or lie past the last checkpoint"));
+            }
+            if span.first > next {
+                gaps.push_range(next..=span.first - 1);
+            }
+            next = span.last + 1;
         }
-        if span.first > next {
-            gaps.push_range(next..=span.first - 1);
+        if next < size {
+            gaps.push_range(next..=size - 1);
         }
-        next = span.last + 1;
+        if gaps.is_empty() { Ok(()) } else { Err(Fault::missing(&gaps)) }
     }
-    if next < size {
-        gaps.push_range(next..=size - 1);
-    }
-    if gaps.is_empty() { Ok(()) } else { Err(Fault::missing(&gaps)) }
-}
 }
 
 /// Loading one part loads those before it.

@@ -171,7 +171,9 @@ impl Pass<'_> {
     fn count_closed(&mut self, header: &Header) {
         match (header.kind, header.about, &mut self.survey) {
             (Kind::Failed, ..) => self.failed_outside.set(header.seq, true),
-            (Kind::Recheck | Kind::Refuted, Some(about), _) => self.failed_outside.set(about, header.kind == Kind::Refuted),
+            (Kind::Recheck | Kind::Refuted, Some(about), _) => {
+                self.failed_outside.set(about, header.kind == Kind::Refuted)
+            }
             // A copy shares its original's period and agent, so a version that lies outside has other content.
             (Kind::Run | Kind::Receipt, Some(about), Some(survey)) if self.disclosure.has_record(about) => {
                 survey.followers.contest(about);

@@ -172,7 +172,8 @@ impl<'a> Versions<'a> {
     fn decide(&mut self, seq: u64, record: &RecordEntry, subject: Subject) -> Decided {
         let mut versions = self.versions_from(seq, record);
         let outside = &self.survey.followers.contested_from_outside;
-        let is_contested_outside = record.link.is_some() || versions.iter().any(|version| outside.contains(&version.seq));
+        let is_contested_outside =
+            record.link.is_some() || versions.iter().any(|version| outside.contains(&version.seq));
 
         // Longest first, so a version is a copy unless its verdict beats every one before it in its line.
         versions.sort_unstable_by_key(|version| (version.line, Reverse((version.links, version.verdict)), version.seq));
@@ -188,7 +189,8 @@ impl<'a> Versions<'a> {
             }));
         }
         let candidates = versions.iter().filter(|version| survivors.contains(&version.seq));
-        let counted = candidates.min_by_key(|version| (Reverse(version.verdict), version.seq)).map(|version| version.seq);
+        let counted =
+            candidates.min_by_key(|version| (Reverse(version.verdict), version.seq)).map(|version| version.seq);
 
         for line in lines() {
             for (position, version) in line.iter().enumerate() {
@@ -212,10 +214,12 @@ impl<'a> Versions<'a> {
         let mut versions = vec![Version { seq, line: seq, links, digest, verdict: self.verdict(seq, &record.outcome) }];
         let mut visited = 0;
         while let Some(&Version { seq, line, .. }) = versions.get(visited) {
-            versions.extend(self.survey.followers.of(seq).map(|&Follower { seq, link, links, digest, ref outcome }| {
-                let line = if link == Link::Conflicts { seq } else { line };
-                Version { seq, line, links, digest, verdict: self.verdict(seq, outcome) }
-            }));
+            versions.extend(self.survey.followers.of(seq).map(
+                |&Follower { seq, link, links, digest, ref outcome }| {
+                    let line = if link == Link::Conflicts { seq } else { line };
+                    Version { seq, line, links, digest, verdict: self.verdict(seq, outcome) }
+                },
+            ));
             visited += 1;
         }
         versions

@@ -23,7 +23,8 @@ impl Receipt<'_> {
         let outcomes = TRUST_OUTCOMES.iter().filter(|_| signed.get("family").is("trust"));
         let mut statuses = [signed, execution].into_iter().chain(outcomes.map(|name| signed.get(name)));
         let status = statuses.find_map(|part| label(part.get("status")));
-        let names = [agent.get("ens"), agent, agent.get("id"), signed.get("signer"), metadata.get("proof").get("signer_id")];
+        let names =
+            [agent.get("ens"), agent, agent.get("id"), signed.get("signer"), metadata.get("proof").get("signer_id")];
         Facts {
             id: label(signed.get("receipt_id").or(metadata.get("receipt_id"))),
             agent: names.into_iter().find_map(label),

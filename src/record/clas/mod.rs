@@ -12,6 +12,7 @@ mod standard;
 pub use detail::{Detail, ProofDetail};
 pub use envelope::Envelope;
 use proof::{Fault, Judgement, Proof, Role};
+pub use scoped::{EXECUTION, SETTLEMENT};
 
 use super::{Check, Finding, Outcome, Problem, Unchecked};
 use crate::{
@@ -75,12 +76,13 @@ impl<'a> Receipt<'a> {
         let required = || proofs.iter().zip(&judgements).filter(|(proof, _)| proof.role != Role::Secondary);
 
         // Faults that need no key come first, so a broken receipt has one outcome under every trust list.
-        let problems: Vec<Problem> = (self.signed.faults.iter().map(|fault| fault.problem(None)))
-            .chain(proofs.iter().flat_map(|proof| proof.faults.iter().map(|fault| fault.problem(Some(proof)))))
-            .chain(proofs.iter().zip(&judgements).flat_map(|(proof, judgement)| {
-                judgement.faults.iter().map(move |fault| fault.problem(Some(proof)))
-            }))
-            .collect();
+        let problems: Vec<Problem> =
+            (self.signed.faults.iter().map(|fault| fault.problem(None)))
+                .chain(proofs.iter().flat_map(|proof| proof.faults.iter().map(|fault| fault.problem(Some(proof)))))
+                .chain(proofs.iter().zip(&judgements).flat_map(|(proof, judgement)| {
+                    judgement.faults.iter().map(move |fault| fault.problem(Some(proof)))
+                }))
+                .collect();
 
         // Some rules share a shape, and only the signature tells which one the signer used.
         let held = || required().filter_map(|(_, judgement)| judgement.held);

@@ -54,7 +54,8 @@ fn signed(envelope: Envelope, mut proof: Proof, stated: Value<'_>, payload: Vec<
 fn other_variants(body: Value<'_>, stated: Value<'_>) -> [(Envelope, Vec<u8>); 3] {
     const BLANK: Edit<'_> = Edit::Set(b"\"\"");
     let blanked = payload::edited(stated, &[("hash_sha256", BLANK), ("signature_b64", BLANK)]);
-    let stripped = payload::edited(stated, &["hash_sha256", "signature_b64", "signature"].map(|name| (name, Edit::Remove)));
+    let stripped =
+        payload::edited(stated, &["hash_sha256", "signature_b64", "signature"].map(|name| (name, Edit::Remove)));
     [
         (Envelope::Hash10B, with_proof(body, &blanked, BLANK, &[])),
         (Envelope::Hash10C, with_proof(body, &stripped, Edit::Remove, &[])),

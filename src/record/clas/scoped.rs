@@ -12,7 +12,8 @@ pub const SETTLEMENT: [&str; 2] = ["receipt_id", "settlement"];
 pub fn read(body: Value<'_>) -> Signed {
     let (stated, has_settlement) = (body.get("proofs").elements(), body.get("settlement").exists());
     let mut faults = Vec::from_iter((stated.len() > MAX_PROOFS).then(proof::too_many_proofs));
-    let proofs: Vec<_> = stated.take(MAX_PROOFS).enumerate().map(|(index, proof)| read_proof(body, index, proof)).collect();
+    let proofs: Vec<_> =
+        stated.take(MAX_PROOFS).enumerate().map(|(index, proof)| read_proof(body, index, proof)).collect();
 
     let lacks = |role| !proofs.iter().any(|proof| proof.role == role);
     let missing = [

@@ -43,7 +43,8 @@ pub fn read(body: Value<'_>) -> Signed {
 /// A payload is never paired with the other rule's message.
 fn rules(body: Value<'_>, stated: Value<'_>) -> (Envelope, Vec<u8>, Vec<(Envelope, Vec<u8>)>) {
     let metadata = payload::edited(body.get("metadata"), &[("proof", Edit::Remove)]);
-    let whole = payload::edited(body, &[("metadata", if metadata == b"{}" { Edit::Remove } else { Edit::Set(&metadata) })]);
+    let whole =
+        payload::edited(body, &[("metadata", if metadata == b"{}" { Edit::Remove } else { Edit::Set(&metadata) })]);
     let hash = stated.get("hash").get("value").text().unwrap_or_default();
     let six = payload::first_missing(body, &SIX).is_none().then(|| payload::only(body, &SIX));
 
@@ -67,7 +68,8 @@ fn signer_id_agrees(body: Value<'_>, stated: Value<'_>) -> bool {
 /// The signatures, and the position of the one that must hold.
 fn signatures(stated: Value<'_>) -> Result<(Vec<Value<'_>>, usize), Fault> {
     let malformed = |code, message| Err(Fault::new(code, Check::Schema, message));
-    let is_whole = |signature: Value<'_>| ["alg", "value", "kid"].iter().all(|name| signature.get(name).text().is_some());
+    let is_whole =
+        |signature: Value<'_>| ["alg", "value", "kid"].iter().all(|name| signature.get(name).text().is_some());
     let signature = stated.get("signature");
     if !stated.is_object() {
         return malformed("ERR_MISSING_PROOF", "the receipt has no metadata.proof");

@@ -8,7 +8,8 @@ use crate::{
 };
 
 pub fn digest(events: Value<'_>) -> Digest {
-    let mut ordered: Vec<_> = events.elements().map(|event| (event.get("seq").number().unwrap_or(0.0), event)).collect();
+    let mut ordered: Vec<_> =
+        events.elements().map(|event| (event.get("seq").number().unwrap_or(0.0), event)).collect();
     ordered.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     let (mut digest, mut entry) = (None, Vec::with_capacity(4096));

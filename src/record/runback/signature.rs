@@ -13,7 +13,10 @@ pub enum Signing {
     Broken(&'static str),
     /// The signature holds under the key that the record carries.
     Ed25519(PublicKey),
-    Hmac { message: String, tag: [u8; 32] },
+    Hmac {
+        message: String,
+        tag: [u8; 32],
+    },
 }
 
 impl Signing {

@@ -9,7 +9,10 @@ use super::drawing::{Drawing, Form, Placed, Shape};
 use super::embedding::Subsets;
 use super::theme::{Colour, PAGE_HEIGHT, PAGE_WIDTH};
 use super::{Layout, PdfError};
-use crate::report::document::{Document, shortened, visible};
+use crate::{
+    report::document::Document,
+    text::{shortened, visible},
+};
 
 const CORNER_RADIUS: f32 = 2.5;
 

@@ -8,7 +8,7 @@ use harfrust::{Buffer, Direction, Feature, Script, ShapeOptions, ShapePlan, Shap
 use unicode_bidi::{Level, ParagraphBidiInfo};
 
 use super::fonts::Face;
-use crate::report::document::{reads_right_to_left, visible_in_font};
+use crate::{report::document::reads_right_to_left, text::visible_in_font};
 
 /// Characters and the glyphs that draw them: the smallest thing that a line can break around.
 #[derive(Clone)]

@@ -1,0 +1,108 @@
+//! `check`: re-derives the whole store from its entries, with the audit that a pack gets.
+
+use std::{fs::File, io};
+
+use anyhow::Result;
+
+use super::Workspace;
+use crate::{
+    digest::{Digest, Hasher},
+    keys::TrustList,
+    ledger::{
+        Chain, Checkpoint, Entry, Header, Issued, Scope,
+        audit::{Fault, Halt, Part, Recheck, Shard, Shards, Span, Stage, Survey, Witness},
+        tree::NodeId,
+    },
+    pack::{Export, RecordCounts},
+    store::{IndexCheck, Ledger},
+};
+
+/// A store in which nothing was found wrong. It may still hold records that failed their own checks.
+pub struct Checked {
+    pub head: Checkpoint,
+    pub records: RecordCounts,
+    pub packs: u64,
+    /// Issued packs whose files are no longer in the data folder.
+    pub packs_absent: u64,
+}
+
+impl Workspace {
+    /// A [`Fault`] names the first thing that is wrong. `progress` gets the entries done, and their number.
+    pub fn check(&self, progress: &dyn Fn(u64, u64)) -> Result<Checked> {
+        self.audit_store(progress).map_err(Halt::into_error)
+    }
+
+    fn audit_store(&self, progress: &dyn Fn(u64, u64)) -> Result<Checked, Halt> {
+        let (ledger, head) = (&self.ledger, self.ledger.head()?);
+        let mut shards = StoredShards { ledger, spans: Vec::new() };
+        Export::plan(ledger, &Scope::Everything, head.size, |export| {
+            shards.spans.push(export.span);
+            Ok(())
+        })?;
+
+        let mut watch = Watch { ledger, index: IndexCheck::new(ledger, head.size), packs: 0, packs_absent: 0 };
+        let mut survey = Survey::of(&shards, &Scope::Everything, &ledger.checkpoints(&head)?, &mut watch)?;
+        for (_, secret) in ledger.trust(&head)?.secrets() {
+            survey.trust.add_secret(secret.clone());
+        }
+        let mut records = RecordCounts::default();
+        survey.records(&shards, &Scope::Everything, Recheck::Yes(&TrustList::default()), |record| {
+            records.add(record.verdict);
+            progress(record.header.seq + 1, head.size);
+            watch.index.record(&record)
+        })?;
+        watch.index.finish()?;
+        Ok(Checked { head, records, packs: watch.packs, packs_absent: watch.packs_absent })
+    }
+}
+
+struct StoredShards<'a> {
+    ledger: &'a Ledger,
+    spans: Vec<Span>,
+}
+
+impl Shards for StoredShards<'_> {
+    fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    fn load(&self, span: &Span, part: Part) -> Result<Shard, Halt> {
+        Export::whole(self.ledger, *span)?.load(self.ledger, part)
+    }
+}
+
+struct Watch<'a> {
+    ledger: &'a Ledger,
+    index: IndexCheck<'a>,
+    packs: u64,
+    packs_absent: u64,
+}
+
+impl Witness for Watch<'_> {
+    fn entry(&mut self, header: &Header, entry: Option<&Entry>, _: &Chain) -> Result<(), Halt> {
+        if let (Some(Entry::Issued(issued)), Some(closing)) = (entry, header.about) {
+            self.check_pack(closing, issued)?;
+        }
+        self.index.entry(header)
+    }
+
+    fn node(&mut self, id: NodeId, hash: &Digest) {
+        self.index.node(id, hash);
+    }
+}
+
+impl Watch<'_> {
+    fn check_pack(&mut self, closing: u64, issued: &Issued) -> Result<(), Halt> {
+        let (path, mut hasher) = (self.ledger.files.pack_path(self.ledger.genesis.id, closing), Hasher::default());
+        self.packs += 1;
+        if !path.exists() {
+            self.packs_absent += 1;
+            return Ok(());
+        }
+        io::copy(&mut File::open(&path)?, &mut hasher)?;
+        match hasher.finish() == issued.sha256 {
+            true => Ok(()),
+            false => Err(Fault::new(Stage::Files, path.display(), "is not the pack that was issued").into()),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A data folder with its database, and the workspaces in it.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Clock, ClockJump, system_clock};
+use crate::{
+    keys::{PublicKey, SigningKey},
+    ledger::{Checkpoint, Genesis, WorkspaceId},
+    period::Calendar,
+    store::{Append, Database, Files, Ledger},
+    text::visible,
+};
+
+#[derive(Clone)]
+pub struct Config {
+    pub data: PathBuf,
+    /// PostgreSQL, in place of SQLite in the data folder.
+    pub database_url: Option<String>,
+    /// In place of a key file in the data folder.
+    pub signing_key: Option<SigningKey>,
+    pub clock: Clock,
+    pub clock_jump: ClockJump,
+}
+
+impl Config {
+    pub fn new(data: PathBuf) -> Self {
+        Self { data, database_url: None, signing_key: None, clock: system_clock(), clock_jump: ClockJump::Refuse }
+    }
+}
+
+pub struct Deployment {
+    config: Config,
+    database: Database,
+    files: Files,
+}
+
+pub struct NewWorkspace {
+    pub name: String,
+    pub calendar: Calendar,
+    pub sample: bool,
+}
+
+impl Deployment {
+    /// Opens the deployment, making its folder and database if they are not there.
+    pub fn create(config: Config) -> Result<Self> {
+        if config.database_url.is_none() {
+            Files::new(config.data.clone()).create_database()?;
+        }
+        Self::open(config)
+    }
+
+    pub fn open(config: Config) -> Result<Self> {
+        let files = Files::new(config.data.clone());
+        let database = match &config.database_url {
+            Some(url) => Database::postgres(url)?,
+            None if files.database().exists() => Database::sqlite(&files.database())?,
+            None => bail!("{} {NO_WORKSPACE}", files.root().display()),
+        };
+        Ok(Self { config, database, files })
+    }
+
+    pub fn init(&self, NewWorkspace { name, calendar, sample }: NewWorkspace) -> Result<Workspace> {
+        let name = name.trim().to_owned();
+        let is_readable = (1..=200).contains(&name.chars().count()) && !name.contains(char::is_control);
+        ensure!(is_readable, "a workspace's name is 1 to 200 characters on one line");
+        let is_taken = self.database.workspaces()?.iter().any(|workspace| workspace.name == name);
+        ensure!(!is_taken, "the workspace {name:?} already exists; nothing was changed");
+
+        let (id, key) = (WorkspaceId::generate(), self.config.signing_key.clone().unwrap_or_else(SigningKey::generate));
+        // The key is on disk before anything is signed with it.
+        if self.config.signing_key.is_none() {
+            self.files.save_key(id, &key)?;
+        }
+        let genesis = Genesis { id, name, calendar, key: key.public(), sample };
+        Ok(self.wrap(Ledger::create(self.database.clone(), self.files.clone(), genesis, key, (self.config.clock)())?))
+    }
+
+    /// The workspace with this name or id. Without one, the only workspace.
+    pub fn workspace(&self, wanted: Option<&str>) -> Result<Workspace> {
+        let mut rows = self.database.workspaces()?;
+        ensure!(!rows.is_empty(), "{} {NO_WORKSPACE}", self.files.root().display());
+        let names = rows.iter().map(|row| visible(&row.name)).collect::<Vec<_>>().join(", ");
+        rows.retain(|row| wanted.is_none_or(|wanted| row.name == wanted || row.genesis.id.to_string() == wanted));
+        let row = match (rows.pop(), rows.is_empty()) {
+            (Some(row), true) => row,
+            (Some(_), false) => bail!("there are several workspaces; choose one with --workspace: {names}"),
+            (None, _) => bail!("there is no workspace {:?}; there are: {names}", wanted.unwrap_or_default()),
+        };
+        let key = self.signing_key(&row.genesis)?;
+        Ok(self.wrap(Ledger::open(self.database.clone(), self.files.clone(), row, key)?))
+    }
+
+    fn signing_key(&self, genesis: &Genesis) -> Result<SigningKey> {
+        let path = self.files.key_path(genesis.id);
+        let (key, source) = match &self.config.signing_key {
+            Some(key) if key.public() == genesis.key || !path.exists() => (key.clone(), KEY_VARIABLE.into()),
+            _ => {
+                let advice =
+                    || format!("cannot read the signing key {}; restore it, or set {KEY_VARIABLE}", path.display());
+                let pem = fs::read_to_string(&path).with_context(advice)?;
+                (SigningKey::from_pem(&pem).with_context(advice)?, path.display().to_string())
+            }
+        };
+        let expected = genesis.key.fingerprint();
+        ensure!(key.public() == genesis.key, "{source} is not this workspace's key, whose fingerprint is {expected}");
+        Ok(key)
+    }
+
+    fn wrap(&self, ledger: Ledger) -> Workspace {
+        Workspace { ledger, clock: self.config.clock.clone(), clock_jump: self.config.clock_jump }
+    }
+}
+
+impl Drop for Deployment {
+    fn drop(&mut self) {
+        self.database.close();
+    }
+}
+
+/// It works for as long as its [`Deployment`] is kept.
+#[derive(Clone)]
+pub struct Workspace {
+    pub(super) ledger: Ledger,
+    pub(super) clock: Clock,
+    clock_jump: ClockJump,
+}
+
+impl Workspace {
+    pub fn genesis(&self) -> &Genesis {
+        &self.ledger.genesis
+    }
+
+    pub fn public_key(&self) -> PublicKey {
+        self.ledger.key.public()
+    }
+
+    /// Where the signing key is, if it is in the data folder.
+    pub fn key_file(&self) -> Option<PathBuf> {
+        Some(self.ledger.files.key_path(self.genesis().id)).filter(|path| path.exists())
+    }
+
+    /// Keeps the current head, so that every later pack lists it.
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        self.begin()?.commit_keeping_checkpoint()
+    }
+
+    /// Records that a backup was restored. Returns the head that was lost and the new one, if anything was lost.
+    pub fn accept_restore(&self) -> Result<Option<[Checkpoint; 2]>> {
+        self.ledger.accept_restore(&*self.clock, self.clock_jump)
+    }
+
+    pub(super) fn begin(&self) -> Result<Append<'_>> {
+        self.ledger.begin(&*self.clock, self.clock_jump)
+    }
+}
+
+const KEY_VARIABLE: &str = "AUDIT_ED25519_PRIVATE_KEY";
+const NO_WORKSPACE: &str = "holds no workspace; run `tickmark init --name NAME`, or choose the folder with --data";

@@ -1,0 +1,51 @@
+//! Everything about a new record that can be worked out before taking the ledger's lock.
+
+use anyhow::Result;
+
+use crate::{
+    canonical::Json,
+    digest::Digest,
+    keys::TrustList,
+    ledger::{Draft, Entry, RecordEntry, WorkspaceId},
+    record::{Dependence, Problem, Record},
+    store::StoredText,
+};
+
+pub struct Arrival {
+    pub entry: Box<RecordEntry>,
+    /// Of the entry as it is, with no link.
+    pub draft: Draft,
+    pub text: StoredText,
+    pub chain: Vec<Digest>,
+    pub depends_on: Dependence,
+    /// The first, if it failed.
+    pub problem: Option<Problem>,
+}
+
+impl Arrival {
+    pub fn new(json: &Json<'_>, record: &Record<'_>, trust: &TrustList, workspace: WorkspaceId) -> Result<Self> {
+        let (compact, outcome) = (json.compact(), record.outcome(trust));
+        let (text, problem) =
+            (Digest::of(&compact), outcome.is_failure().then(|| record.check(trust).problems.remove(0)));
+        let entry =
+            Box::new(RecordEntry { facts: record.facts(), outcome, text, identity: record.identity(text), link: None });
+        Ok(Self {
+            draft: Entry::Record(entry.clone()).draft(workspace),
+            entry,
+            text: StoredText::new(&compact)?,
+            chain: record.chain().to_vec(),
+            depends_on: record.depends_on(),
+            problem,
+        })
+    }
+
+    /// Checks it again, under keys that came while it was on its way.
+    pub fn under(self, trust: &TrustList, workspace: WorkspaceId) -> Result<Self> {
+        if self.depends_on == Dependence::Nothing {
+            return Ok(self);
+        }
+        let text = self.text.text()?;
+        let json = Json::parse(&text)?;
+        Self::new(&json, &Record::read(&json)?, trust, workspace)
+    }
+}

@@ -1,0 +1,120 @@
+//! Importing: records are checked and compressed on all cores, then sealed in batches, each one durable commit.
+
+mod arrival;
+mod seal;
+
+use std::path::Path;
+
+use anyhow::{Error, Result};
+use arrival::Arrival;
+use serde::Serialize;
+
+use super::Workspace;
+use crate::{
+    input::{Found, Place, Sink, Unreadable},
+    keys::Verdict,
+    pack::is_pack,
+    parallel::{Feed, pipeline},
+    record::Problem,
+};
+
+/// Each record that was read is new or a duplicate. Either way it may also be unconfirmed or failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct ImportCounts {
+    pub new: u64,
+    pub duplicate: u64,
+    pub unconfirmed: u64,
+    pub failed: u64,
+    pub unreadable: u64,
+    /// New records that have other content than an earlier one with their id.
+    pub conflicts: u64,
+    /// Files of other types, in folders and ZIPs.
+    pub skipped: u64,
+}
+
+pub enum ImportEvent<'a> {
+    Failed(&'a Place, &'a Problem),
+    Unreadable(&'a Place, &'a Unreadable),
+    /// These are durable.
+    Sealed(&'a ImportCounts),
+}
+
+impl Workspace {
+    /// Imports whatever `read` finds. If it fails, what was sealed so far stays, and repeating it adds only the rest.
+    pub fn import(
+        &self,
+        read: impl FnOnce(&mut dyn Sink<Error>) -> Result<()>,
+        report: &mut dyn FnMut(ImportEvent<'_>),
+    ) -> Result<ImportCounts> {
+        let (trust, workspace) = (self.ledger.trust(&self.ledger.head()?)?, self.genesis().id);
+        let (mut counts, mut batch, mut batch_bytes) = (ImportCounts::default(), Vec::new(), 0);
+        let seal =
+            |batch: Vec<(Place, Arrival)>, counts: &mut ImportCounts, report: &mut dyn FnMut(ImportEvent<'_>)| {
+                for sealed in seal::batch(self, batch, &trust)? {
+                    counts.add(&sealed);
+                    sealed.problem.inspect(|problem| report(ImportEvent::Failed(&sealed.place, problem)));
+                }
+                report(ImportEvent::Sealed(counts));
+                anyhow::Ok(())
+            };
+        pipeline(
+            |feed| read(&mut Intake(feed)),
+            |found: Found| found.examine(|json, record| Arrival::new(json, record, &trust, workspace)),
+            |(place, arrival)| {
+                match arrival {
+                    Ok(arrival) => {
+                        let arrival = arrival?;
+                        batch_bytes += arrival.text.bytes() + RECORD_OVERHEAD;
+                        batch.push((place, arrival));
+                    }
+                    Err(cause) => {
+                        *(if let Unreadable::OtherFile = cause {
+                            &mut counts.skipped
+                        } else {
+                            &mut counts.unreadable
+                        }) += 1;
+                        report(ImportEvent::Unreadable(&place, &cause));
+                    }
+                }
+                if batch_bytes >= BATCH_BYTES {
+                    batch_bytes = 0;
+                    seal(std::mem::take(&mut batch), &mut counts, report)?;
+                }
+                Ok(())
+            },
+        )?;
+        if !batch.is_empty() {
+            seal(batch, &mut counts, report)?;
+        }
+        Ok(counts)
+    }
+}
+
+impl ImportCounts {
+    fn add(&mut self, sealed: &seal::Sealed) {
+        *(if sealed.fate == seal::Fate::Duplicate { &mut self.duplicate } else { &mut self.new }) += 1;
+        self.conflicts += u64::from(sealed.fate == seal::Fate::Conflict);
+        self.unconfirmed += u64::from(sealed.verdict == Verdict::Unverified);
+        self.failed += u64::from(sealed.verdict == Verdict::Invalid);
+    }
+}
+
+struct Intake<'a>(Feed<'a, Found, Error>);
+
+impl Sink<Error> for Intake<'_> {
+    fn take(&mut self, found: Found) -> Result<()> {
+        let size = found.size();
+        (self.0)(found, size)
+    }
+
+    fn take_whole(&mut self, name: &str, path: &Path) -> Result<bool> {
+        match is_pack(path) {
+            true => self.take(Found { place: Place::whole(name), content: Err(Unreadable::Pack) }).map(|()| true),
+            false => Ok(false),
+        }
+    }
+}
+
+/// Large enough that syncing to disk is a small share of the time, and small enough to hold the lock only briefly.
+const BATCH_BYTES: usize = 16 << 20;
+const RECORD_OVERHEAD: usize = 2048;

@@ -1,0 +1,122 @@
+//! Issuing a pack: close it in the ledger, write it, keep it, and record its hash.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, BufRead, BufReader, Seek, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Error, Result, ensure};
+
+use super::{Pending, Workspace};
+use crate::{
+    controls::Framework,
+    digest::Hasher,
+    ledger::{Closing, Content, Entry, Issued, Scope, audit::Halt},
+    pack::{self, Order, Summary},
+    report,
+};
+
+pub struct PackRequest {
+    pub period: String,
+    /// Empty for every agent.
+    pub agents: Vec<String>,
+    pub content: Content,
+    pub frameworks: Vec<Framework>,
+    /// Hours, by control id.
+    pub intervals: BTreeMap<String, u32>,
+    pub challenge: Option<String>,
+}
+
+impl PackRequest {
+    /// Everything in the period, under the built-in frameworks.
+    pub fn of(period: impl Into<String>) -> Self {
+        let (period, frameworks) = (period.into(), Framework::built_in());
+        Self {
+            period,
+            agents: Vec::new(),
+            content: Content::Full,
+            frameworks,
+            intervals: BTreeMap::new(),
+            challenge: None,
+        }
+    }
+}
+
+pub struct IssuedPack {
+    pub summary: Summary,
+    pub issued: Issued,
+    /// The copy in the data folder.
+    pub kept_at: PathBuf,
+}
+
+impl Workspace {
+    /// Also writes the pack to `copy`, if given. `progress` gets the entries written, and their number.
+    pub fn issue_pack(
+        &self,
+        request: PackRequest,
+        copy: Option<Pending>,
+        progress: &dyn Fn(u64, u64),
+    ) -> Result<IssuedPack> {
+        let (ledger, id, terms) = (&self.ledger, self.genesis().id, self.terms(&request)?);
+        // The closing entry fixes what the pack holds. Appends can go on while it is written.
+        let mut append = self.begin()?;
+        let closing = append.push(Entry::Pack(terms.clone()).draft(id));
+        let head = append.commit_keeping_checkpoint()?;
+
+        let order = Order {
+            scope: Scope::of_pack(id, &terms, closing.seq),
+            checkpoints: ledger.checkpoints(&head)?,
+            frameworks: request.frameworks,
+            as_at: closing.recorded_at,
+            key: &ledger.key,
+        };
+        let (kept, spool) = ledger.files.begin_pack(id, closing.seq)?;
+        let summary =
+            pack::write(ledger, order, (kept.file(), spool), report::render, &|done| progress(done, head.size));
+        let summary = summary.map_err(Halt::into_error).context("no pack was made")?;
+        let issued = hash_and_copy(kept.file(), copy.as_ref()).context("cannot write the pack")?;
+        kept.finish()?;
+
+        // The ledger knows of a pack before anyone can be handed it.
+        let mut append = self.begin()?;
+        append.push(Entry::Issued(issued.clone()).draft(id).about(closing.seq));
+        append.commit()?;
+        copy.map(Pending::finish).transpose()?;
+        Ok(IssuedPack { summary, issued, kept_at: ledger.files.pack_path(id, closing.seq) })
+    }
+
+    fn terms(&self, request: &PackRequest) -> Result<Closing> {
+        let period = self.genesis().calendar.period(&request.period)?;
+        Framework::check_together(&request.frameworks, &request.intervals).map_err(Error::msg)?;
+        let mut agents = request.agents.clone();
+        agents.sort_unstable();
+        agents.dedup();
+        for name in &agents {
+            // A mistyped name would give an empty pack that looks like a quiet quarter.
+            ensure!(self.ledger.has_agent(name)?, "no record in this workspace is from an agent named {name:?}");
+        }
+        Ok(Closing {
+            period,
+            agents,
+            content: request.content,
+            frameworks: request.frameworks.iter().map(Framework::reference).collect(),
+            intervals: request.intervals.clone(),
+            challenge: request.challenge.clone(),
+        })
+    }
+}
+
+fn hash_and_copy(mut pack: &File, copy: Option<&Pending>) -> io::Result<Issued> {
+    pack.rewind()?;
+    let (mut reader, mut hasher, mut bytes) = (BufReader::with_capacity(1 << 20, pack), Hasher::default(), 0);
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        hasher.update(chunk);
+        copy.map(|copy| copy.file().write_all(chunk)).transpose()?;
+        let length = chunk.len();
+        reader.consume(length);
+        bytes += length as u64;
+    }
+    Ok(Issued { sha256: hasher.finish(), bytes })
+}

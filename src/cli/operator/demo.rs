@@ -1,0 +1,66 @@
+//! `demo`. It never touches a real store: it ignores the environment's folder, database and key.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    app::{PackRequest, demo},
+    cli::{Exit, output::Out, verify},
+    text::counted,
+};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    /// Uses `folder` if it is new or empty, and otherwise the first free one of `tickmark-demo`, `tickmark-demo-2`…
+    pub fn run(self, folder: Option<PathBuf>, out: &mut Out) -> Result<Exit> {
+        let folder = folder.unwrap_or_else(free_folder);
+        ensure!(is_free(&folder), "{} is not empty, and the demo needs a folder of its own", folder.display());
+        out.line(format_args!("Making a sample workspace in {}", folder.display()))?;
+        out.flush()?;
+        let demo = demo::build(&folder)?;
+        let [earlier, later] =
+            demo.quarters.each_ref().map(|quarter| folder.join(format!("sample-{}.zip", quarter.name)));
+        for (quarter, path) in demo.quarters.iter().zip([&earlier, &later]) {
+            super::pack::issue(&demo.workspace, PackRequest::of(&quarter.name), path)?;
+        }
+        let records = counted(demo.records, "made-up record");
+        out.line(format_args!("Sealed {records}, one of them tampered with, and built a pack for each quarter."))?;
+        out.line("Now checking the later pack as an auditor would:")?;
+        out.line("")?;
+        out.line(format_args!("$ tickmark verify {} --trust {} \\", later.display(), demo.workspace_key.display()))?;
+        for path in &demo.source_keys {
+            out.line(format_args!("    --trust-records {} \\", path.display()))?;
+        }
+        out.line(format_args!("    --since {}", earlier.display()))?;
+        out.flush()?;
+
+        let (trust, trust_records) = (vec![demo.workspace_key], demo.source_keys.into());
+        let exit = verify::Args {
+            paths: vec![later.clone()],
+            trust,
+            trust_records,
+            since: Some(earlier),
+            ..Default::default()
+        }
+        .run()?;
+        out.line("")?;
+        out.line(format_args!(
+            "Unzip {} and open report.pdf. To go on: tickmark --data {} check",
+            later.display(),
+            folder.display()
+        ))?;
+        Ok(exit)
+    }
+}
+
+fn free_folder() -> PathBuf {
+    let names = ["tickmark-demo".to_owned()].into_iter().chain((2..).map(|number| format!("tickmark-demo-{number}")));
+    names.map(PathBuf::from).find(|folder| is_free(folder)).expect("the names do not run out")
+}
+
+fn is_free(folder: &Path) -> bool {
+    !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}

@@ -1,0 +1,123 @@
+//! `init`, `key`, `checkpoint`, `check` and `accept-restore`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono_tz::Tz;
+
+use crate::{
+    app::{Deployment, NewWorkspace, Pending, Workspace},
+    cli::{
+        Exit,
+        output::{Out, Progress},
+    },
+    period::Calendar,
+    text::{counted, with_commas},
+};
+
+#[derive(clap::Args)]
+pub struct InitArgs {
+    /// The company or unit, as its packs will name it
+    #[arg(long)]
+    name: String,
+    /// The IANA zone whose days make up its periods. It cannot be changed later
+    #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = zone)]
+    timezone: Tz,
+    /// The month, 1 to 12, in which its fiscal year starts. It cannot be changed later
+    #[arg(long, value_name = "MONTH", value_parser = clap::value_parser!(u32).range(1..=12))]
+    fiscal_year_start: Option<u32>,
+}
+
+impl InitArgs {
+    pub fn run(self, deployment: &Deployment, out: &mut Out) -> Result<Exit> {
+        let calendar = Calendar { zone: self.timezone, fiscal_year_start: self.fiscal_year_start };
+        let workspace = deployment.init(NewWorkspace { name: self.name, calendar, sample: false })?;
+        out.line(format_args!("Made the workspace {}", workspace.genesis().name))?;
+        out.field("id", workspace.genesis().id)?;
+        out.field("time zone", calendar.zone)?;
+        out.field("fingerprint", workspace.public_key().fingerprint())?;
+        match workspace.key_file() {
+            Some(path) => out.field("signing key", format_args!("{}; back it up", path.display()))?,
+            None => out.field("signing key", "AUDIT_ED25519_PRIVATE_KEY; every command needs it")?,
+        }
+        out.line("Next: `tickmark trust add KEY.pem` for each source of records, and `tickmark import PATH`.")?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub enum KeyCommand {
+    /// Print the public key as PEM, to give to auditors by another channel than the pack
+    #[command(after_help = "Example:\n  tickmark key export > workspace.pub.pem")]
+    Export,
+    /// Print the key's fingerprint, which an auditor can use in its place
+    #[command(after_help = "Example:\n  tickmark key fingerprint")]
+    Fingerprint,
+}
+
+impl KeyCommand {
+    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        match self {
+            Self::Export => out.raw(&workspace.public_key().pem())?,
+            Self::Fingerprint => out.line(workspace.public_key().fingerprint())?,
+        }
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct CheckpointArgs {
+    /// Write it to a file
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl CheckpointArgs {
+    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let checkpoint = workspace.checkpoint()?;
+        match self.out {
+            None => out.json(&checkpoint)?,
+            Some(path) => {
+                Pending::write_private(&path, (serde_json::to_string_pretty(&checkpoint)? + "\n").as_bytes())?;
+                out.line(format_args!(
+                    "Wrote {}: a checkpoint of {}",
+                    path.display(),
+                    counted(checkpoint.size, "entry")
+                ))?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+pub fn check(workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+    let progress = Progress::new();
+    let checked = workspace.check(&|done, all| {
+        progress.update(|| format!("Checked {} of {}", with_commas(done), counted(all, "entry")))
+    })?;
+    drop(progress);
+    out.line(format_args!("The store is intact: {} under the signed head", counted(checked.head.size, "entry")))?;
+    out.field("holding", checked.records)?;
+    out.field("root", checked.head.root)?;
+    out.field(
+        "issued packs",
+        format_args!("{}, of which {} no longer in the data folder", checked.packs, checked.packs_absent),
+    )?;
+    Ok(Exit::Done)
+}
+
+pub fn accept_restore(workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+    match workspace.accept_restore()? {
+        None => out.line("The database is not behind its signed head, so nothing was changed.")?,
+        Some([lost, head]) => {
+            let (had, has) = (counted(lost.size, "entry"), with_commas(head.size - 1));
+            out.line(format_args!("Recorded the gap: the ledger had {had}, and the backup has {has}."))?;
+            out.line("Import the lost records again. Later packs report the gap, and fail against checkpoints from within it.")?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn zone(name: &str) -> Result<Tz, &'static str> {
+    Tz::from_str_insensitive(name).map_err(|_| "not an IANA time zone, such as Australia/Sydney or Europe/Berlin")
+}

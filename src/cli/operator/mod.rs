@@ -1,0 +1,108 @@
+//! The commands that need a data folder.
+
+mod demo;
+mod import;
+mod ledger;
+mod pack;
+mod trust;
+
+use std::{env, path::PathBuf};
+
+use anyhow::{Result, anyhow};
+use clap::Subcommand;
+
+use super::{Exit, output::Out};
+use crate::{
+    app::{ClockJump, Config, Deployment, Workspace},
+    keys::SigningKey,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Store")]
+pub struct StoreArgs {
+    /// The data folder [default: $TICKMARK_DATA, or ./tickmark-data]
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// A workspace's name or id, needed only when there are several
+    #[arg(long, global = true, value_name = "NAME", env = "TICKMARK_WORKSPACE")]
+    workspace: Option<String>,
+    /// Confirm that the clock is right, though over a year has passed since the last entry
+    #[arg(long, global = true)]
+    accept_clock_jump: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a sample workspace in a folder of its own, build a pack and verify it
+    #[command(after_help = "Example:\n  tickmark demo")]
+    Demo(demo::Args),
+    /// Make a workspace and its signing key
+    #[command(
+        after_help = "Example:\n  tickmark init --name \"Example Mutual\" --timezone Australia/Sydney --fiscal-year-start 7"
+    )]
+    Init(ledger::InitArgs),
+    /// Choose whose signatures on records count
+    #[command(subcommand)]
+    Trust(trust::Command),
+    /// The workspace's signing key
+    #[command(subcommand)]
+    Key(ledger::KeyCommand),
+    /// Check records and receipts, and seal them in the ledger
+    #[command(
+        after_help = "Examples:\n  tickmark import exports/ receipts.zip\n  zcat runs.jsonl.gz | tickmark import -"
+    )]
+    Import(import::Args),
+    /// Keep the ledger's signed head, and print it for an auditor to keep
+    #[command(after_help = "Example:\n  tickmark checkpoint --out checkpoint.json")]
+    Checkpoint(ledger::CheckpointArgs),
+    /// Re-derive the whole store, and name anything that was changed
+    #[command(after_help = "Example:\n  tickmark check")]
+    Check,
+    /// Carry on after restoring a backup, and record in the ledger what was lost
+    #[command(after_help = "Example:\n  tickmark accept-restore")]
+    AcceptRestore,
+    /// Build the signed evidence pack for a period
+    #[command(after_help = "Example:\n  tickmark pack --period 2026-Q3 --out 2026-Q3.zip")]
+    Pack(pack::Args),
+}
+
+impl Command {
+    pub fn run(self, store: StoreArgs) -> Result<Exit> {
+        let mut out = Out::new();
+        let exit = match self {
+            Self::Demo(args) => args.run(store.data, &mut out),
+            Self::Init(args) => args.run(&Deployment::create(store.config()?)?, &mut out),
+            Self::Trust(command) => store.with(|workspace| command.run(workspace, &mut out)),
+            Self::Key(command) => store.with(|workspace| command.run(workspace, &mut out)),
+            Self::Import(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Checkpoint(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Check => store.with(|workspace| ledger::check(workspace, &mut out)),
+            Self::AcceptRestore => store.with(|workspace| ledger::accept_restore(workspace, &mut out)),
+            Self::Pack(args) => store.with(|workspace| args.run(workspace, &mut out)),
+        }?;
+        out.flush()?;
+        Ok(exit)
+    }
+}
+
+impl StoreArgs {
+    fn with(&self, run: impl FnOnce(&Workspace) -> Result<Exit>) -> Result<Exit> {
+        let deployment = Deployment::open(self.config()?)?;
+        run(&deployment.workspace(self.workspace.as_deref())?)
+    }
+
+    fn config(&self) -> Result<Config> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+        let data = self.data.clone().or(variable("TICKMARK_DATA").map(PathBuf::from));
+        // Many secret stores hold a PEM on one line, with its line breaks spelled out.
+        let key =
+            text("AUDIT_ED25519_PRIVATE_KEY").map(|pem| SigningKey::from_pem(&pem.replace("\\n", "\n"))).transpose();
+        Ok(Config {
+            database_url: text("TICKMARK_DATABASE_URL"),
+            signing_key: key.map_err(|error| anyhow!("AUDIT_ED25519_PRIVATE_KEY: {error}"))?,
+            clock_jump: if self.accept_clock_jump { ClockJump::Accept } else { ClockJump::Refuse },
+            ..Config::new(data.unwrap_or_else(|| "tickmark-data".into()))
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! `pack`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::{
+    app::{IssuedPack, PackRequest, Pending, Workspace},
+    cli::{
+        Exit,
+        output::{Out, Progress},
+        read_text,
+        verify::{show_figures, show_terms},
+    },
+    controls::Framework,
+    ledger::Content,
+    text::{counted, with_commas},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// 2026-Q3, 2026-07, 2026, 2026-07-01..2026-09-30 (both days included), FY2027 or FY2027-Q1
+    #[arg(long)]
+    period: String,
+    /// Where to write the ZIP. It appears only when whole
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Cover only this agent. May be repeated
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<String>,
+    /// Whether the records' text, with its prompts and outputs, goes in the pack
+    #[arg(long, value_enum, default_value_t = ContentArg::Full)]
+    content: ContentArg,
+    /// Also apply a framework file of your own
+    #[arg(long, value_name = "FILE")]
+    framework: Vec<PathBuf>,
+    /// What "timely" means for a control, such as cps-incidents=72. The pack prints it
+    #[arg(long, value_name = "CONTROL=HOURS", value_parser = interval)]
+    interval: Vec<(String, u32)>,
+    /// Text from the auditor, sealed in the pack to show that it is fresh
+    #[arg(long, value_name = "TEXT")]
+    challenge: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ContentArg {
+    Full,
+    Withheld,
+}
+
+impl Args {
+    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let mut request = PackRequest {
+            agents: self.agent,
+            content: if let ContentArg::Full = self.content { Content::Full } else { Content::Withheld },
+            intervals: self.interval.into_iter().collect(),
+            challenge: self.challenge,
+            ..PackRequest::of(self.period)
+        };
+        for path in &self.framework {
+            request.frameworks.push(Framework::parse(read_text(path)?).with_context(|| path.display().to_string())?);
+        }
+        let IssuedPack { summary, issued, .. } = issue(workspace, request, &self.out)?;
+        out.line(format_args!("Wrote {}: {}", self.out.display(), summary.manifest.totals.records))?;
+        show_terms(out, &summary)?;
+        out.field("signer", summary.manifest.signer.fingerprint())?;
+        out.field("SHA-256", issued.sha256)?;
+        show_figures(out, &summary)?;
+        Ok(Exit::Done)
+    }
+}
+
+pub fn issue(workspace: &Workspace, request: PackRequest, path: &Path) -> Result<IssuedPack> {
+    let progress = Progress::new();
+    let report = |done, all| progress.update(|| format!("Packed {} of {}", with_commas(done), counted(all, "entry")));
+    // Opened first, so that a path that cannot be written leaves no trace in the ledger.
+    workspace.issue_pack(request, Some(Pending::private(path)?), &report)
+}
+
+fn interval(text: &str) -> Result<(String, u32), &'static str> {
+    let parsed = text.split_once('=').and_then(|(control, hours)| Some((control.to_owned(), hours.parse().ok()?)));
+    parsed.ok_or("write a control's id and whole hours, such as cps-incidents=72")
+}

@@ -1,0 +1,76 @@
+//! `trust add` and `trust list`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    app::{TrustRequest, Workspace},
+    cli::{Exit, output::Out, read_keys, read_text},
+    keys::{PublicKey, Secret, TrustedKey},
+    text::counted,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Trust a source of records. Records that were imported earlier count too
+    #[command(
+        after_help = "Examples:\n  tickmark trust add recorder.pub.pem\n  tickmark trust add --secret-file hmac.txt"
+    )]
+    Add(AddArgs),
+    /// List the trusted keys, with their fingerprints
+    #[command(after_help = "Example:\n  tickmark trust list")]
+    List,
+}
+
+#[derive(clap::Args)]
+#[group(required = true)]
+pub struct AddArgs {
+    /// PEM public keys, or cl.sig.* text records
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A file that holds the secret for records signed with HMAC
+    #[arg(long, value_name = "FILE")]
+    secret_file: Vec<PathBuf>,
+    /// The key of Runback's hosted service, which signs for all its customers
+    #[arg(long)]
+    runback: bool,
+}
+
+impl Command {
+    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let Self::Add(args) = self else {
+            workspace.trusted_keys()?.iter().try_for_each(|key| out.line(describe(key)))?;
+            return Ok(Exit::Done);
+        };
+        let trusted = workspace.trust(args.request()?)?;
+        trusted.added.iter().try_for_each(|key| out.line(format_args!("Trusted {}", describe(key))))?;
+        trusted.known.iter().try_for_each(|key| out.line(format_args!("Already trusted {}", describe(key))))?;
+        if trusted.confirmed + trusted.refuted > 0 {
+            let [confirmed, refuted] =
+                [trusted.confirmed, trusted.refuted].map(|count| counted(count, "earlier record"));
+            out.line(format_args!("Rechecked: {confirmed} now confirmed, and {refuted} now INVALID"))?;
+        }
+        Ok(Exit::Done)
+    }
+}
+
+impl AddArgs {
+    fn request(self) -> Result<TrustRequest> {
+        let mut request = TrustRequest::default();
+        request.keys.extend(self.runback.then_some(TrustedKey::Key(PublicKey::RUNBACK)));
+        for path in &self.files {
+            request.keys.extend(read_keys(path)?);
+        }
+        for path in &self.secret_file {
+            let secret = read_text(path)?.trim_end_matches(['\r', '\n']).to_owned();
+            ensure!(!secret.is_empty(), "{} is empty", path.display());
+            request.secrets.push(Secret::new(secret));
+        }
+        Ok(request)
+    }
+}
+
+fn describe(key: &TrustedKey) -> String {
+    format!("{}  {}", key.fingerprint(), key.description())
+}

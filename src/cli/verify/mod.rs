@@ -1,0 +1,158 @@
+//! `tickmark verify`. It needs no data folder and no network.
+
+mod pack;
+mod record;
+mod tally;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, anyhow, bail};
+#[cfg(feature = "operator")]
+pub use pack::{show_figures, show_terms};
+use tally::{Checked, Format, Tally};
+
+use super::{Exit, output::warn, read_keys, read_text};
+use crate::{
+    digest::{Digest, decode_hex_of_any_case},
+    input::{self, Found, Place, Sink, Unreadable},
+    keys::{PublicKey, Secret, TrustList, TrustedKey},
+    ledger::audit::Halt,
+    pack::{Auditor, Container, Kept, is_pack, verify},
+    parallel::{Feed, pipeline},
+};
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Records, receipts or packs: files, folders, JSON Lines, arrays, ZIP, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Trust whoever signed the file given: a PEM public key, or cl.sig.* text records
+    #[arg(long, value_name = "FILE")]
+    pub trust: Vec<PathBuf>,
+    /// Trust the pack's signer by the fingerprint of its key
+    #[arg(long, value_name = "HEX", value_parser = fingerprint)]
+    pub fingerprint: Vec<Digest>,
+    /// Count the records in a pack that hold under these signers
+    #[arg(long, value_name = "FILE")]
+    pub trust_records: Vec<PathBuf>,
+    /// The secret for records signed with HMAC
+    #[arg(
+        long,
+        value_name = "SECRET",
+        env = "TICKMARK_HMAC_SECRET",
+        hide_env_values = true,
+        allow_hyphen_values = true
+    )]
+    pub key: Option<String>,
+    /// An earlier pack or a kept checkpoint, which the pack's ledger must continue
+    #[arg(long, value_name = "FILE")]
+    pub since: Option<PathBuf>,
+    /// Print JSON: one object for one result, and one object a line for several
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        // A wrong key file must not look like an INVALID verdict, so the error loses its type.
+        let (trust, auditor) = self.keys().map_err(|error| anyhow!(super::causes(&error)))?;
+        let is_for_packs = self.since.is_some() || !self.fingerprint.is_empty() || !self.trust_records.is_empty();
+        let mut tally = Tally::new(if self.json { Format::Json } else { Format::Text }, &trust);
+        pipeline(
+            |feed| {
+                let mut intake = Intake { feed, auditor: &auditor, is_for_packs };
+                self.paths.iter().try_for_each(|path| input::read_path(path, &mut intake))
+            },
+            |item| match item {
+                Item::Pack(checked) => checked,
+                Item::Text(found) => match found.examine(|_, record| record.check(&trust)) {
+                    (place, Ok(finding)) => Checked::Record(place, Box::new(finding)),
+                    (place, Err(cause)) => Checked::Unreadable(place, cause),
+                },
+            },
+            |checked| tally.take(checked),
+        )?;
+        tally.finish()
+    }
+
+    /// Who may sign a record that is given by itself, and what the auditor brings to a pack.
+    fn keys(&self) -> Result<(TrustList, Auditor)> {
+        let read_all = |paths: &[PathBuf]| {
+            Ok::<_, Error>(paths.iter().map(|path| read_keys(path)).collect::<Result<Vec<_>>>()?.concat())
+        };
+        let (pinned, record_signers) = (read_all(&self.trust)?, read_all(&self.trust_records)?);
+        for error in pinned.iter().chain(&record_signers).filter_map(|key| key.check_usable().err()) {
+            warn(format_args!("warning: a key that you gave confirms nothing: {error}"));
+        }
+        let bare = pinned.iter().filter(|key| matches!(key, TrustedKey::Key(_))).map(TrustedKey::fingerprint);
+        let mut auditor = Auditor {
+            pack_signers: bare.chain(self.fingerprint.iter().copied()).collect(),
+            record_signers: record_signers.into_iter().collect(),
+            since: self.since.as_deref().map(kept).transpose()?,
+        };
+        let mut trust: TrustList = pinned.into_iter().collect();
+        trust.add_for_runs(PublicKey::RUNBACK);
+        for secret in self.key.iter().filter(|secret| !secret.is_empty()).cloned().map(Secret::new) {
+            trust.add_secret(secret.clone());
+            auditor.record_signers.add_secret(secret);
+        }
+        Ok((trust, auditor))
+    }
+}
+
+enum Item {
+    Text(Found),
+    /// Already verified, on all cores.
+    Pack(Checked),
+}
+
+struct Intake<'a> {
+    feed: Feed<'a, Item, Error>,
+    auditor: &'a Auditor,
+    /// An option was given that only a pack can satisfy. Passing a record would then mean a check that did not run.
+    is_for_packs: bool,
+}
+
+impl Sink<Error> for Intake<'_> {
+    fn take(&mut self, found: Found) -> Result<()> {
+        let is_record = found.content.as_ref().is_ok_and(|text| text.starts_with(b"{"));
+        if self.is_for_packs && is_record {
+            bail!(
+                "{} is not a pack, but --since, --fingerprint and --trust-records apply to packs only",
+                found.place.file
+            );
+        }
+        let size = found.size();
+        (self.feed)(Item::Text(found), size)
+    }
+
+    fn take_whole(&mut self, name: &str, path: &Path) -> Result<bool> {
+        if !is_pack(path) {
+            return Ok(false);
+        }
+        let checked = match verify(Container::open(path), self.auditor) {
+            Ok(verification) => Checked::Pack(Place::whole(name), verification),
+            Err(error) => Checked::Unreadable(Place::whole(name), Unreadable::CannotOpen(std::io::Error::other(error))),
+        };
+        (self.feed)(Item::Pack(checked), 0).map(|()| true)
+    }
+}
+
+fn kept(path: &Path) -> Result<Kept> {
+    let kept = match is_pack(path) {
+        true => Container::open(path).and_then(|pack| Kept::from_pack(&pack)).map_err(Halt::into_error),
+        false => serde_json::from_str(&read_text(path)?).map(Kept).context("neither a pack nor a checkpoint"),
+    };
+    kept.with_context(|| format!("--since {}", path.display()))
+}
+
+/// People copy fingerprints with colons, spaces and capitals.
+fn fingerprint(text: &str) -> Result<Digest, &'static str> {
+    decode_hex_of_any_case(&text.replace([':', ' '], "")).map(Digest).ok_or("a fingerprint is 64 hex digits")
+}
+
+pub const EXAMPLES: &str = "Examples:
+  tickmark verify 2026-Q3.zip --trust workspace.pub.pem --since 2026-Q2.zip
+  tickmark verify exports/ --trust recorder.pub.pem
+
+Exit codes: 0 VALID, 1 INVALID, 2 UNVERIFIED, 3 could not run. Over several inputs, 3 beats 1 beats 2.";

@@ -1,0 +1,146 @@
+//! Shows the result for a pack, with the figures to compare with its report.
+
+use std::io;
+
+use serde_json::{Value, json};
+
+use crate::{
+    cli::output::Out,
+    controls::ControlResult,
+    pack::{History, Summary, Verification, Verified},
+    text::{counted, with_commas},
+};
+
+pub fn show(out: &mut Out, name: &str, verification: &Verification) -> io::Result<()> {
+    let pack = match verification {
+        Verification::Sound(pack) => pack,
+        Verification::Newer(reason) => return out.verdict(verification.verdict(), format_args!("{name}: {reason}")),
+        Verification::Failed(faults) => {
+            out.verdict(verification.verdict(), name)?;
+            let line = |fault: &crate::ledger::audit::Fault| {
+                out.field(&fault.check.to_string(), format_args!("{}: {}", fault.place, fault.message))
+            };
+            return faults.iter().try_for_each(line);
+        }
+    };
+    let (Verified { summary, confirmed, contradicted, .. }, manifest) = (&**pack, &pack.summary.manifest);
+    let sample = if manifest.workspace.sample { "SAMPLE " } else { "" };
+    out.verdict(verification.verdict(), format_args!("{name}: {sample}evidence pack of {}", manifest.totals.records))?;
+    show_terms(out, summary)?;
+    let pinned = if pack.is_pinned { "trusted by you" } else { "NOT trusted by you" };
+    out.field("signer", format_args!("{}, {pinned}", manifest.signer.fingerprint()))?;
+    out.field(
+        "history",
+        match pack.history {
+            History::NotCompared => "not compared; give an earlier pack or a kept checkpoint with --since",
+            History::Continuous => "continues the checkpoint that you kept",
+            History::PastClosing => "NOT shown: the checkpoint that you kept is later than this pack",
+        },
+    )?;
+    out.field(
+        "confirmed",
+        format_args!("{} under the keys that you gave with --trust-records", counted(*confirmed, "record")),
+    )?;
+    if *contradicted > 0 {
+        let records = counted(*contradicted, "record");
+        out.field("caution", format_args!("{records} INVALID under your keys, though not under the operator's"))?;
+    }
+    show_figures(out, summary)?;
+    out.line(match pack.is_pinned {
+        true => "The report is signed but not recomputed. Compare its figures with these.",
+        false => "The pack is intact, but anyone could have made it. Get the workspace's key by another channel, and give it with --trust or --fingerprint.",
+    })
+}
+
+pub fn show_terms(out: &mut Out, summary: &Summary) -> io::Result<()> {
+    let (manifest, period) = (&summary.manifest, &summary.manifest.terms.period);
+    let zone = manifest.workspace.calendar.zone;
+    out.field("workspace", format_args!("{} ({})", manifest.workspace.name, manifest.workspace.id))?;
+    out.field(
+        "period",
+        format_args!("{}, {zone}: from {}, before {}", period.name, period.start.brief(), period.end.brief()),
+    )?;
+    out.field("scope", manifest.scope_in_words())?;
+    let interim = if manifest.interim { "; INTERIM, since the period had not ended" } else { "" };
+    out.field("as at", format_args!("{}{interim}", manifest.as_at.brief()))?;
+    manifest.terms.challenge.iter().try_for_each(|challenge| out.field("challenge", challenge))?;
+    let (entries, checkpoints) = (manifest.closing_checkpoint().size, manifest.checkpoints.len() as u64);
+    out.field("ledger", format_args!("{}, {}", counted(entries, "entry"), counted(checkpoints, "checkpoint")))
+}
+
+pub fn show_figures(out: &mut Out, summary: &Summary) -> io::Result<()> {
+    let totals = &summary.manifest.totals;
+    let listed = |counts: &[(u64, &str)]| {
+        counts.iter().map(|(count, noun)| counted(*count, noun)).collect::<Vec<_>>().join(", ")
+    };
+    let kinds =
+        [(totals.runs, "run"), (totals.receipts, "receipt"), (totals.copies, "copy"), (totals.conflicts, "conflict")];
+    out.field("made up of", format_args!("{}, {} unusable", listed(&kinds), with_commas(totals.unusable)))?;
+    let signals = [
+        (totals.errored, "reported failure"),
+        (totals.policy_blocks, "policy block"),
+        (totals.tool_errors, "tool error"),
+    ];
+    out.field("signals", listed(&signals))?;
+    totals.cautions().iter().try_for_each(|caution| out.field("caution", caution))?;
+
+    for framework in &summary.frameworks {
+        let origin = if framework.is_released() { "as released" } else { "the OPERATOR'S OWN definition" };
+        let readiness = if framework.is_readiness(&summary.manifest.terms.period) { "; readiness only" } else { "" };
+        out.line(format_args!("  {} ({origin}{readiness})", framework.name))?;
+        for result in summary.controls.iter().filter(|result| result.framework == framework.id) {
+            let line = format!("    {:<20} {:<15} {}", result.id, result.result.to_string(), counts(result, summary));
+            out.line(line.trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+fn counts(result: &ControlResult, summary: &Summary) -> String {
+    let counts = [
+        (result.population, "tested"),
+        (result.failed, "failing"),
+        (result.open, "open"),
+        (result.unconfirmed, "unconfirmed"),
+        (result.asserted, "asserted by the operator"),
+    ];
+    let counts = counts
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", with_commas(count)));
+    let interval =
+        summary.manifest.terms.intervals.get(&result.id).map(|hours| format!("interval set to {hours} hours"));
+    counts.chain(interval).collect::<Vec<_>>().join(", ")
+}
+
+pub fn shape(verification: &Verification) -> Value {
+    let verdict = verification.verdict();
+    let pack = match verification {
+        Verification::Sound(pack) => pack,
+        Verification::Failed(faults) => return json!({"verdict": verdict, "faults": faults}),
+        Verification::Newer(reason) => return json!({"verdict": verdict, "reason": reason}),
+    };
+    let Summary { manifest, controls, frameworks, .. } = &pack.summary;
+    let mut records = json!(manifest.totals.records);
+    records["confirmed"] = json!(pack.confirmed);
+    records["contradicted"] = json!(pack.contradicted);
+    records["asserted"] = json!(manifest.totals.asserted);
+    let frameworks =
+        frameworks.iter().map(|framework| json!({"id": framework.id, "released": framework.is_released()}));
+    json!({
+        "verdict": verdict,
+        "signer": {"fingerprint": manifest.signer.fingerprint(), "pinned": pack.is_pinned},
+        "history": pack.history,
+        "workspace": manifest.workspace,
+        "period": manifest.terms.period,
+        "agents": manifest.terms.agents,
+        "challenge": manifest.terms.challenge,
+        "as_at": manifest.as_at,
+        "interim": manifest.interim,
+        "checkpoint": manifest.closing_checkpoint(),
+        "records": records,
+        "totals": manifest.totals,
+        "frameworks": frameworks.collect::<Vec<_>>(),
+        "controls": controls,
+    })
+}

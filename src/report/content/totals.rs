@@ -1,0 +1,95 @@
+//! The section on totals: what is in scope, by kind, by day and by agent.
+
+use std::cmp::Reverse;
+
+use super::{Block, Tone, cut_note, number, table, text};
+use crate::{
+    pack::{Manifest, Totals},
+    report::document::{Bar, Chart},
+    text::{counted, shortened},
+};
+
+pub fn blocks(manifest: &Manifest) -> Vec<Block> {
+    let totals = &manifest.totals;
+    let mut blocks = Vec::new();
+    match totals.records.total {
+        0 => blocks
+            .push(Block::Paragraph("The ledger holds no record in this scope, so this pack has no evidence.".into())),
+        _ => blocks.extend(
+            [composition(totals), Block::Chart(daily(manifest)), Block::Heading(text("By agent"))]
+                .into_iter()
+                .chain(agents(totals)),
+        ),
+    }
+    let points = totals.cautions();
+    blocks.extend((!points.is_empty()).then(|| Block::Callout {
+        tone: Tone::Caution,
+        title: "To weigh with these totals".into(),
+        points,
+    }));
+    blocks
+}
+
+fn composition(totals: &Totals) -> Block {
+    let activity = [
+        counted(totals.errored, "reported failure"),
+        counted(totals.policy_blocks, "policy block"),
+        counted(totals.tool_errors, "tool error"),
+        counted(totals.unfinished, "unfinished run"),
+    ];
+    let rows = [
+        ("Runs", totals.runs, "Each run of an agent, counted once".into()),
+        ("Receipts", totals.receipts, "Each signed receipt for an action, counted once".into()),
+        ("Copies", totals.copies, "Shorter or repeated downloads of a record above".into()),
+        ("Conflicts", totals.conflicts, "Other content under the id of a record above".into()),
+        ("Unusable", totals.unusable, "Failed their checks, or hold nothing that is signed".into()),
+        ("Records in scope", totals.records.total, format!("With {}", activity.join(", "))),
+    ];
+    let row = |(kind, count, meaning): (&str, u64, String)| vec![text(kind), text(meaning), number(count)];
+    table(&[("Kind", 3), ("Meaning", 11), ("#Records", 2)], rows.map(row))
+}
+
+/// A long period gets one bar for several days.
+fn daily(manifest: &Manifest) -> Chart {
+    let days: Vec<_> = manifest.terms.period.days().collect();
+    let width = days.len().div_ceil(400);
+    let format = if days.len() > 366 { "%-d %b %Y" } else { "%-d %b" };
+    let bar = |days: &[chrono::NaiveDate]| Bar {
+        label: days[0].format(format).to_string(),
+        count: manifest.totals.days.range(days[0]..=days[days.len() - 1]).map(|(_, count)| count).sum(),
+    };
+    let each = if width == 1 { "each day".into() } else { format!("in each {width} days") };
+    Chart {
+        caption: format!("Records {each}, {}", manifest.workspace.calendar.zone),
+        bars: days.chunks(width).map(bar).collect(),
+    }
+}
+
+fn agents(totals: &Totals) -> impl Iterator<Item = Block> {
+    const SHOWN: usize = 25;
+    let mut agents: Vec<_> = totals.agents.iter().collect();
+    agents.sort_by_key(|(_, agent)| Reverse(agent.records.total));
+    let rows = agents.into_iter().take(SHOWN).map(|(name, agent)| {
+        let name = text(if name.is_empty() { "(none named)".into() } else { shortened(name, 100) });
+        let counts = [
+            agent.records.total,
+            agent.records.valid,
+            agent.records.unverified,
+            agent.records.invalid,
+            agent.errored,
+            agent.policy_blocks,
+        ];
+        [name].into_iter().chain(counts.map(number)).collect()
+    });
+    let columns = [
+        ("Agent", 14),
+        ("#Records", 5),
+        ("#Valid", 5),
+        ("#Unverified", 6),
+        ("#Invalid", 5),
+        ("#Failures", 5),
+        ("#Blocks", 5),
+    ];
+    let note = cut_note(SHOWN, totals.agents.len() as u64, "busiest", "manifest.json has them all.");
+    [table(&columns, rows)].into_iter().chain(note)
+}

@@ -1,0 +1,14 @@
+//! The files of a pack that are for people, made from the pack's own data alone.
+
+mod content;
+mod document;
+mod html;
+mod pdf;
+mod readme;
+
+use crate::pack::{Documents, Summary};
+
+pub fn render(summary: &Summary) -> anyhow::Result<Documents> {
+    let document = content::document(summary);
+    Ok(Documents { readme: readme::render(summary)?, pdf: pdf::render(&document)?, html: html::render(&document)? })
+}

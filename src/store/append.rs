@@ -1,0 +1,209 @@
+//! Appending. One `Append` is one transaction under the workspace's lock, and ends by signing the new head.
+
+use std::mem;
+
+use anyhow::{Result, bail};
+use chrono::TimeDelta;
+
+use super::{
+    Database, Files, Ledger, Session, StoredText,
+    database::Param,
+    head::{Head, StoredHead},
+    index::{self, IndexedRecord},
+};
+use crate::{
+    canonical,
+    digest::Digest,
+    keys::{Secret, SigningKey, TrustList},
+    ledger::{Chain, Checkpoint, Draft, Entry, Genesis, Header, RecordEntry, leaf},
+    record::Dependence,
+    timestamp::Timestamp,
+};
+
+pub struct Append<'a> {
+    pub(super) ledger: &'a Ledger,
+    pub(super) session: Session,
+    /// The head on which this began. `None` for a new workspace.
+    base: Option<Checkpoint>,
+    chain: Chain,
+    previous: Option<Digest>,
+    now: Timestamp,
+    rows: Rows,
+}
+
+/// Rows that are not yet sent to the database.
+#[derive(Default)]
+struct Rows {
+    entries: Vec<[Param; 6]>,
+    texts: Vec<[Param; 3]>,
+    records: Vec<[Param; 7]>,
+    nodes: Vec<[Param; 4]>,
+}
+
+pub struct NewRecord<'a> {
+    pub entry: &'a RecordEntry,
+    pub depends_on: Dependence,
+    pub text: StoredText,
+}
+
+/// What to do if the clock is over a year ahead of the last entry. A wrong time would block appends until it came.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ClockJump {
+    Refuse,
+    Accept,
+}
+
+impl Ledger {
+    /// Makes a workspace with its first entry.
+    pub fn create(database: Database, files: Files, genesis: Genesis, key: SigningKey, now: Timestamp) -> Result<Self> {
+        let mut session = database.session()?;
+        // No workspace has the number 0, so its lock guards the list of them.
+        session.lock(0)?;
+        let sql = "INSERT INTO workspaces (number, name, head)
+                   SELECT COALESCE(MAX(number), 0) + 1, $1, '' FROM workspaces RETURNING number";
+        let number = sqlx::Row::try_get(&session.rows(sql, [genesis.name.clone().into()])?[0], 0)?;
+        let ledger = Self { database, files, number, genesis, key };
+        let (chain, rows) = Default::default();
+        let mut append = Append { ledger: &ledger, session, base: None, chain, previous: None, now, rows };
+        append.push(Entry::Workspace(ledger.genesis.clone()).draft(ledger.genesis.id));
+        append.commit()?;
+        Ok(ledger)
+    }
+
+    /// Waits for the lock, and checks the head before anything is built on it.
+    pub fn begin(&self, clock: &dyn Fn() -> Timestamp, jump: ClockJump) -> Result<Append<'_>> {
+        let mut session = self.database.session()?;
+        session.lock(self.number)?;
+        let head = self.checked_head(&mut session)?;
+        Append::on(self, session, head, clock(), jump)
+    }
+
+    /// Carries on from a database that is behind the data folder's head, and records what was lost.
+    /// Returns that head and the new one, or `None` if nothing was lost.
+    pub fn accept_restore(&self, clock: &dyn Fn() -> Timestamp, jump: ClockJump) -> Result<Option<[Checkpoint; 2]>> {
+        let mut session = self.database.session()?;
+        session.lock(self.number)?;
+        let head = Head::load(&mut session, self.number, &self.key.public())?;
+        let Some(lost) = self.files.head(self.genesis.id)? else { return Ok(None) };
+        if self.continues(&mut session, &lost, &head.checkpoint)? {
+            return Ok(None);
+        }
+        let mut append = Append::on(self, session, head, clock(), jump)?;
+        append.push(Entry::Gap(lost.clone()).draft(self.genesis.id));
+        let head = append.commit_keeping_checkpoint()?;
+        // After a crash here the command is simply run again, and records the gap twice.
+        self.files.replace_head(&head, |known| *known == lost)?;
+        Ok(Some([lost, head]))
+    }
+}
+
+impl<'a> Append<'a> {
+    fn on(ledger: &'a Ledger, session: Session, head: Head, now: Timestamp, jump: ClockJump) -> Result<Self> {
+        let Head { checkpoint, chain, recorded_at: last } = head;
+        let (elapsed, times) = (
+            now.utc() - last.utc(),
+            format!("the clock says {}, and the last entry was recorded at {}", now.brief(), last.brief()),
+        );
+        if elapsed < -CLOCK_TOLERANCE {
+            bail!("{times}. The ledger's time never goes back, so correct the clock");
+        }
+        if elapsed > TimeDelta::days(366) && jump == ClockJump::Refuse {
+            bail!("{times}, over a year earlier. If the clock is right, run this again with --accept-clock-jump");
+        }
+        Ok(Self {
+            ledger,
+            session,
+            base: Some(checkpoint),
+            chain,
+            previous: None,
+            now: now.max(last),
+            rows: Rows::default(),
+        })
+    }
+
+    pub fn push(&mut self, draft: Draft) -> Header {
+        let (workspace, header) = (self.ledger.number, draft.header(self.chain.size(), self.now));
+        let text = canonical::to_string(&header);
+        self.previous = self.chain.head;
+        self.chain.push(leaf(text.as_bytes()), |id, hash| {
+            self.rows
+                .nodes
+                .extend(index::node_row(id, hash).map(|[seq, level, hash]| [workspace.into(), seq, level, hash]));
+        });
+        let [seq, kind, about] = index::entry_row(&header);
+        self.rows.entries.push([workspace.into(), seq, kind, about, text.into(), draft.facts.into()]);
+        header
+    }
+
+    pub fn push_record(&mut self, draft: Draft, NewRecord { entry, depends_on, text }: NewRecord<'_>) -> Header {
+        let (workspace, header) = (self.ledger.number, self.push(draft));
+        let indexed = IndexedRecord { header: &header, entry, depends_on, bytes: text.bytes };
+        let [seq, identity, subject, agent, depends_on, bytes] = indexed.row();
+        self.rows.records.push([workspace.into(), seq, identity, subject, agent, depends_on, bytes]);
+        self.rows.texts.push([workspace.into(), header.seq.into(), Param::Bytes(text.body)]);
+        header
+    }
+
+    pub fn save_secret(&mut self, secret: &Secret) -> Result<()> {
+        let sql = "INSERT INTO secrets (workspace, id, secret) VALUES ($1, $2, $3)
+                   ON CONFLICT (workspace, id) DO UPDATE SET secret = excluded.secret";
+        let params = [self.ledger.number.into(), secret.id().to_string().into(), Param::Bytes(secret.reveal().into())];
+        self.session.execute(sql, params)
+    }
+
+    /// The keys that were trusted when this began.
+    pub fn trust(&mut self) -> Result<TrustList> {
+        let base = self.base.as_ref().expect("only `create` has no base, and it asks for no trust");
+        self.ledger.trust_in(&mut self.session, base)
+    }
+
+    /// How many keys that is. It costs far less, and tells whether a list from earlier still holds.
+    pub fn trusted_count(&mut self) -> Result<usize> {
+        Ok(self.ledger.key_entries(&mut self.session, self.base.as_ref().map_or(0, |base| base.size))?.len())
+    }
+
+    /// Makes what was pushed visible to this transaction's queries, and frees its memory.
+    pub fn flush(&mut self) -> Result<()> {
+        let Rows { entries, texts, records, nodes } = mem::take(&mut self.rows);
+        self.session.insert("entries (workspace, seq, kind, about, header, facts)", entries)?;
+        self.session.insert("texts (workspace, seq, body)", texts)?;
+        self.session.insert("records (workspace, seq, identity, subject, agent, depends_on, bytes)", records)?;
+        self.session.insert("nodes (workspace, seq, level, hash)", nodes)
+    }
+
+    /// Durable on return.
+    pub fn commit(self) -> Result<Checkpoint> {
+        self.finish(|_, _| Ok(()))
+    }
+
+    /// Also keeps the new head as a checkpoint.
+    pub fn commit_keeping_checkpoint(self) -> Result<Checkpoint> {
+        let workspace = self.ledger.number;
+        self.finish(|session, head| {
+            let sql =
+                "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+            session.execute(sql, [workspace.into(), head.size.into(), serde_json::to_string(head)?.into()])
+        })
+    }
+
+    fn finish(mut self, also: impl FnOnce(&mut Session, &Checkpoint) -> Result<()>) -> Result<Checkpoint> {
+        self.flush()?;
+        let Ledger { genesis, key, number, files, .. } = self.ledger;
+        let head = self.chain.sign(genesis.id, key).expect("a ledger always has entry 0");
+        if self.base.as_ref() != Some(&head) {
+            let peaks = self.chain.frontier.peaks().to_vec();
+            let stored =
+                serde_json::to_string(&StoredHead { checkpoint: head.clone(), peaks, previous: self.previous })?;
+            self.session
+                .execute("UPDATE workspaces SET head = $2 WHERE number = $1", [(*number).into(), stored.into()])?;
+        }
+        also(&mut self.session, &head)?;
+        self.session.commit()?;
+        // After a crash here the database is ahead of the file, and the next commit catches the file up.
+        files.advance_head(&head)?;
+        Ok(head)
+    }
+}
+
+/// Clocks are stepped and machines differ by this much in normal running. Within it, the last entry's time is reused.
+const CLOCK_TOLERANCE: TimeDelta = TimeDelta::seconds(5);

@@ -1,0 +1,205 @@
+//! Connections. sqlx is asynchronous and the use cases are not, so every call here blocks its thread.
+
+use std::{fmt::Write, path::Path, sync::LazyLock, time::Duration};
+
+use anyhow::{Context, Result};
+use sqlx::{
+    Any, AnyPool, AssertSqlSafe, ConnectOptions, Executor,
+    any::{AnyArguments, AnyPoolOptions, AnyRow},
+    pool::PoolConnection,
+    query::Query,
+    sqlite::SqliteConnectOptions,
+};
+use tokio::runtime::{Builder, Runtime};
+
+#[derive(Clone)]
+pub struct Database {
+    pool: AnyPool,
+    dialect: Dialect,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+impl Database {
+    /// Opens a file that exists, and brings its schema up to date.
+    pub fn sqlite(path: &Path) -> Result<Self> {
+        let url = SqliteConnectOptions::new().filename(std::path::absolute(path)?).to_url_lossy();
+        Self::connect(url.as_str(), Dialect::Sqlite).with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    pub fn postgres(url: &str) -> Result<Self> {
+        anyhow::ensure!(
+            url.starts_with("postgres://") || url.starts_with("postgresql://"),
+            "the database URL must start with postgres://"
+        );
+        // The URL may hold a password, so it is not repeated.
+        Self::connect(url, Dialect::Postgres).context("cannot open the PostgreSQL database")
+    }
+
+    pub fn session(&self) -> Result<Session> {
+        let connection = RUNTIME.block_on(self.pool.acquire()).context("cannot reach the database")?;
+        Ok(Session { connection: Some(connection), dialect: self.dialect, is_in_transaction: false })
+    }
+
+    /// Lets SQLite fold its write-ahead log into the database file, and PostgreSQL see a clean goodbye.
+    pub fn close(&self) {
+        RUNTIME.block_on(self.pool.close());
+    }
+
+    fn connect(url: &str, dialect: Dialect) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let options = AnyPoolOptions::new()
+            .max_connections(rayon::current_num_threads() as u32 + 8)
+            .acquire_timeout(Duration::from_secs(15))
+            .test_before_acquire(dialect == Dialect::Postgres)
+            .after_connect(move |connection, _| {
+                let settings = if dialect == Dialect::Sqlite { SQLITE_SETTINGS } else { POSTGRES_SETTINGS };
+                Box::pin(async move { connection.execute(settings).await.map(drop) })
+            });
+        RUNTIME.block_on(async {
+            let pool = options.connect(url).await?;
+            sqlx::migrate!().run(&pool).await?;
+            Ok(Self { pool, dialect })
+        })
+    }
+}
+
+/// One connection. Dropping it rolls back what was not committed.
+pub struct Session {
+    /// `None` only while dropping.
+    connection: Option<PoolConnection<Any>>,
+    dialect: Dialect,
+    is_in_transaction: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Param {
+    Int(Option<i64>),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl Session {
+    /// Starts a transaction that excludes every other writer to the workspace, in any process.
+    pub(super) fn lock(&mut self, workspace: i64) -> Result<()> {
+        self.is_in_transaction = true;
+        match self.dialect {
+            Dialect::Sqlite => self.execute("BEGIN IMMEDIATE", []),
+            Dialect::Postgres => {
+                self.execute("BEGIN ISOLATION LEVEL READ COMMITTED", [])?;
+                self.execute("SELECT 1 FROM pg_advisory_xact_lock($1)", [(LOCK_SPACE ^ workspace).into()])
+            }
+        }
+    }
+
+    /// Durable on return.
+    pub(super) fn commit(&mut self) -> Result<()> {
+        self.execute("COMMIT", [])?;
+        self.is_in_transaction = false;
+        Ok(())
+    }
+
+    pub(super) fn execute(&mut self, sql: &'static str, params: impl IntoIterator<Item = Param>) -> Result<()> {
+        self.rows(sql, params).map(drop)
+    }
+
+    pub(super) fn rows(&mut self, sql: &'static str, params: impl IntoIterator<Item = Param>) -> Result<Vec<AnyRow>> {
+        self.fetch(sqlx::query(sql), params)
+    }
+
+    /// Runs `sql` with its `{list}` replaced by the numbers, which are the only thing ever put into SQL text.
+    pub(super) fn rows_in<const N: usize>(
+        &mut self,
+        sql: &'static str,
+        params: [i64; N],
+        list: impl Iterator<Item = i64>,
+    ) -> Result<Vec<AnyRow>> {
+        let list = list.map(|number| number.to_string()).collect::<Vec<_>>().join(",");
+        if list.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.fetch(sqlx::query(AssertSqlSafe(sql.replace("{list}", &list))).persistent(false), params.map(Param::from))
+    }
+
+    /// Inserts rows of `N` columns, several to a statement. `into` is the table with its column list.
+    pub(super) fn insert<const N: usize>(&mut self, into: &'static str, rows: Vec<[Param; N]>) -> Result<()> {
+        let mut rows = rows.into_iter();
+        // Sizes are powers of two, so that few statements are ever prepared.
+        while let Some(count) = rows.len().checked_ilog2().map(|power| 1 << power.min(6)) {
+            let mut sql = format!("INSERT INTO {into} VALUES ");
+            for index in 0..count * N {
+                let separator = if index == 0 {
+                    "("
+                } else if index % N == 0 {
+                    "),("
+                } else {
+                    ","
+                };
+                write!(sql, "{separator}${}", index + 1)?;
+            }
+            self.fetch(sqlx::query(AssertSqlSafe(sql + ")")), rows.by_ref().take(count).flatten())?;
+        }
+        Ok(())
+    }
+
+    fn fetch(
+        &mut self,
+        query: Query<'_, Any, AnyArguments>,
+        params: impl IntoIterator<Item = Param>,
+    ) -> Result<Vec<AnyRow>> {
+        let query = params.into_iter().fold(query, |query, param| match param {
+            Param::Int(number) => query.bind(number),
+            Param::Text(text) => query.bind(text),
+            Param::Bytes(bytes) => query.bind(bytes),
+        });
+        let connection = self.connection.as_mut().expect("a session has its connection until it is dropped");
+        Ok(RUNTIME.block_on(query.fetch_all(&mut **connection))?)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let is_spoiled = self.is_in_transaction && self.execute("ROLLBACK", []).is_err();
+        // sqlx hands a connection back on a task, which needs a runtime to be current.
+        let _current = RUNTIME.enter();
+        if let Some(mut connection) = self.connection.take().filter(|_| is_spoiled) {
+            connection.close_on_drop();
+        }
+    }
+}
+
+impl From<i64> for Param {
+    fn from(number: i64) -> Self {
+        Self::Int(Some(number))
+    }
+}
+
+impl From<u64> for Param {
+    fn from(number: u64) -> Self {
+        Self::Int(Some(number.try_into().unwrap_or(i64::MAX)))
+    }
+}
+
+impl From<String> for Param {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("the system can start a thread")
+});
+
+/// Large pages hold several compressed records each with little waste. FULL syncs the log at every commit.
+/// A writer waits up to ten minutes, since trusting a key rechecks every receipt under one lock.
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 600000; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000;";
+/// Whatever the server's default, a commit must be on disk before it is acknowledged.
+const POSTGRES_SETTINGS: &str =
+    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+/// Keeps our advisory locks apart from those of other programs in the same database.
+const LOCK_SPACE: i64 = i64::from_be_bytes(*b"tickmark");

@@ -1,0 +1,171 @@
+//! One workspace's ledger in the store: opening it, and reading it.
+
+use anyhow::Result;
+use sqlx::Row;
+
+use super::{Database, Files, Session, head::Head, text};
+use crate::{
+    keys::{Secret, SigningKey, TrustList, TrustedKey},
+    ledger::{
+        Checkpoint, Entry, Genesis, Header,
+        audit::{Fault, Stage},
+    },
+    pack::{EntrySource, StoredEntry},
+};
+
+pub struct WorkspaceRow {
+    number: i64,
+    pub name: String,
+    /// As the database has it. [`Ledger::open`] checks it.
+    pub genesis: Genesis,
+}
+
+impl Database {
+    pub fn workspaces(&self) -> Result<Vec<WorkspaceRow>> {
+        let sql = "SELECT w.number, w.name, e.facts FROM workspaces w
+                   LEFT JOIN entries e ON e.workspace = w.number AND e.seq = 0 ORDER BY w.number";
+        let read = |row: sqlx::any::AnyRow| {
+            let (name, facts): (String, Option<String>) = (row.try_get(1)?, row.try_get(2)?);
+            match Entry::parse(facts.unwrap_or_default().as_bytes()) {
+                Ok(Entry::Workspace(genesis)) => Ok(WorkspaceRow { number: row.try_get(0)?, name, genesis }),
+                _ => Err(Fault::new(Stage::Ledger, format!("entry 0 of {name}"), "is missing or malformed").into()),
+            }
+        };
+        self.session()?.rows(sql, [])?.into_iter().map(read).collect()
+    }
+}
+
+#[derive(Clone)]
+pub struct Ledger {
+    pub(super) database: Database,
+    pub files: Files,
+    pub(super) number: i64,
+    pub genesis: Genesis,
+    pub key: SigningKey,
+}
+
+impl Ledger {
+    /// Fails unless `key` signed the head, and the head covers entry 0.
+    pub fn open(database: Database, files: Files, row: WorkspaceRow, key: SigningKey) -> Result<Self> {
+        let ledger = Self { database, files, number: row.number, genesis: row.genesis, key };
+        let mut session = ledger.database.session()?;
+        let head = Head::load(&mut session, ledger.number, &ledger.key.public())?.checkpoint;
+        match ledger.proven_entry(&mut session, 0, &head)? {
+            (_, Entry::Workspace(genesis)) if genesis == ledger.genesis => Ok(ledger),
+            _ => Err(Fault::at_entry(Stage::Ledger, 0, "was changed").into()),
+        }
+    }
+
+    /// The current signed head, checked against the one in the data folder.
+    pub fn head(&self) -> Result<Checkpoint> {
+        Ok(self.checked_head(&mut self.database.session()?)?.checkpoint)
+    }
+
+    /// The keys that are trusted as of `head`, with their secrets.
+    pub fn trust(&self, head: &Checkpoint) -> Result<TrustList> {
+        self.trust_in(&mut self.database.session()?, head)
+    }
+
+    /// The kept checkpoints, up to and with `last`.
+    pub fn checkpoints(&self, last: &Checkpoint) -> Result<Vec<Checkpoint>> {
+        let sql = "SELECT size, checkpoint FROM checkpoints WHERE workspace = $1 AND size <= $2 ORDER BY size";
+        let mut checkpoints = Vec::new();
+        for row in self.database.session()?.rows(sql, [self.number.into(), last.size.into()])? {
+            let size: i64 = row.try_get(0)?;
+            let malformed = |_| Fault::new(Stage::Checkpoint, format!("size {size}"), "is malformed");
+            checkpoints.push(serde_json::from_str(&row.try_get::<String, _>(1)?).map_err(malformed)?);
+        }
+        checkpoints.extend((checkpoints.last() != Some(last)).then(|| last.clone()));
+        Ok(checkpoints)
+    }
+
+    pub fn has_agent(&self, name: &str) -> Result<bool> {
+        let sql = "SELECT seq FROM records WHERE workspace = $1 AND agent = $2 LIMIT 1";
+        let params = [self.number.into(), self.genesis.id.agent(name).prefix().into()];
+        Ok(!self.database.session()?.rows(sql, params)?.is_empty())
+    }
+
+    pub(super) fn checked_head(&self, session: &mut Session) -> Result<Head> {
+        // The file is written after the commit, so if it is read first, it is never ahead of an honest database.
+        let known = self.files.head(self.genesis.id)?;
+        let head = Head::load(session, self.number, &self.key.public())?;
+        let Some(known) = known.filter(|known| *known != head.checkpoint) else { return Ok(head) };
+        if self.continues(session, &known, &head.checkpoint)? {
+            return Ok(head);
+        }
+        let message = format!(
+            "it has {} entries, and does not continue the {} that were already signed. It was rolled back or replaced. \
+             If you restored a backup on purpose, record that with `tickmark accept-restore`",
+            head.checkpoint.size, known.size
+        );
+        Err(Fault::new(Stage::History, "the database", message).into())
+    }
+
+    pub(super) fn trust_in(&self, session: &mut Session, head: &Checkpoint) -> Result<TrustList> {
+        let mut trust = TrustList::of_workspace(self.genesis.key);
+        let secrets = self.secrets(session)?;
+        for seq in self.key_entries(session, head.size)? {
+            match self.proven_entry(session, seq, head)? {
+                (_, Entry::Key(TrustedKey::Secret(id))) => {
+                    let lost = || Fault::at_entry(Stage::Index, seq, "the secret that it names is missing or changed");
+                    trust.add_secret(secrets.iter().find(|secret| secret.id() == id).ok_or_else(lost)?.clone());
+                }
+                (_, Entry::Key(key)) => drop(trust.add(key)),
+                _ => return Err(Fault::at_entry(Stage::Index, seq, "is listed as a key, but is none").into()),
+            }
+        }
+        Ok(trust)
+    }
+
+    pub(super) fn key_entries(&self, session: &mut Session, size: u64) -> Result<Vec<u64>> {
+        let sql = "SELECT seq FROM entries WHERE workspace = $1 AND kind = 'key' AND seq < $2 ORDER BY seq";
+        let rows = session.rows(sql, [self.number.into(), size.into()])?;
+        rows.iter().map(|row| Ok(row.try_get::<i64, _>(0)? as u64)).collect()
+    }
+
+    fn secrets(&self, session: &mut Session) -> Result<Vec<Secret>> {
+        let rows = session.rows("SELECT secret FROM secrets WHERE workspace = $1", [self.number.into()])?;
+        rows.iter().map(|row| Ok(Secret::new(String::from_utf8_lossy(&row.try_get::<Vec<u8>, _>(0)?).into()))).collect()
+    }
+}
+
+/// Reads a row's header and facts, which must belong together.
+pub(super) fn parse_entry(seq: u64, header: &str, facts: &str) -> Result<(Header, Entry), Fault> {
+    let fault = |message: String| Fault::at_entry(Stage::Ledger, seq, message);
+    let header = Header::parse_again(header.as_bytes()).map_err(|error| fault(error.to_string()))?;
+    if header.seq != seq || header.facts != crate::ledger::facts_hash(facts.as_bytes()) {
+        return Err(fault("the facts do not match the header".into()));
+    }
+    Ok((header, Entry::parse_again(facts.as_bytes()).map_err(fault)?))
+}
+
+impl EntrySource for Ledger {
+    fn headers(&self, from: u64, until: u64) -> Result<Vec<(String, usize)>> {
+        let sql = "SELECT e.header, CAST(octet_length(e.facts) + COALESCE(r.bytes, 0) AS BIGINT) FROM entries e
+                   LEFT JOIN records r ON r.workspace = e.workspace AND r.seq = e.seq
+                   WHERE e.workspace = $1 AND e.seq >= $2 AND e.seq < $3 ORDER BY e.seq LIMIT 2000";
+        let rows = self.database.session()?.rows(sql, [self.number.into(), from.into(), until.into()])?;
+        rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get::<i64, _>(1)?.clamp(0, 1 << 30) as usize))).collect()
+    }
+
+    fn entries(&self, seqs: &[u64], with_texts: bool) -> Result<Vec<StoredEntry>> {
+        let sql = match with_texts {
+            false => "SELECT seq, facts FROM entries WHERE workspace = $1 AND seq IN ({list}) ORDER BY seq",
+            true => {
+                "SELECT e.seq, e.facts, t.body FROM entries e
+                 LEFT JOIN texts t ON t.workspace = e.workspace AND t.seq = e.seq
+                 WHERE e.workspace = $1 AND e.seq IN ({list}) ORDER BY e.seq"
+            }
+        };
+        let read = |row: sqlx::any::AnyRow| {
+            let (seq, facts) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<String, _>(1)?.into_bytes());
+            Ok(StoredEntry { seq, facts, text: if with_texts { row.try_get(2)? } else { None } })
+        };
+        let rows = self.database.session()?.rows_in(sql, [self.number], seqs.iter().map(|seq| *seq as i64))?;
+        rows.into_iter().map(read).collect()
+    }
+
+    fn unpack_text(&self, stored: &[u8], out: &mut Vec<u8>) -> std::io::Result<()> {
+        text::unpack(stored, out)
+    }
+}
