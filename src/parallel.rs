@@ -17,23 +17,17 @@ pub fn pipeline<Item: Send, Output: Send, Error>(
         let work = &work;
         let mut jobs = VecDeque::new();
         let mut in_flight = 0;
-        // Starts a job, then consumes finished ones, waiting only while more than `allowed` bytes are in flight.
+        // Starts a job, then consumes only enough to get under `allowed`. A slow consumer so leaves the cores a
+        // full window of work.
         let mut submit = |items: Vec<Item>, bytes: usize, allowed: usize| {
             let (sender, receiver) = mpsc::sync_channel(1);
             // Sending fails only when the pipeline has stopped on an error, and then nobody wants the result.
             scope.spawn_fifo(move |_| drop(sender.send(items.into_iter().map(work).collect::<Vec<_>>())));
             jobs.push_back((receiver, bytes));
             in_flight += bytes;
-            while let Some((receiver, bytes)) = jobs.front() {
-                let outputs = match in_flight >= allowed {
-                    true => receiver.recv().expect("a job ends without a result only by panicking"),
-                    false => match receiver.try_recv() {
-                        Ok(outputs) => outputs,
-                        Err(_) => break,
-                    },
-                };
+            while let Some((receiver, bytes)) = jobs.pop_front_if(|_| in_flight >= allowed) {
+                let outputs = receiver.recv().expect("a job ends without a result only by panicking");
                 in_flight -= bytes;
-                jobs.pop_front();
                 outputs.into_iter().try_for_each(&mut consume)?;
             }
             Ok(())

@@ -66,6 +66,7 @@ impl<'text> Json<'text> {
         Cow::Owned(compact)
     }
 
+    #[inline]
     fn spelling(&self, span: Span) -> &str {
         span.within(self.text, &self.respelled)
     }
@@ -169,6 +170,7 @@ impl Span {
     }
 
     /// Positions past the end of `text` continue in `respelled`.
+    #[inline]
     fn within<'a>(self, text: &'a str, respelled: &'a str) -> &'a str {
         match (self.start as usize).checked_sub(text.len()) {
             None => &text[self.range()],

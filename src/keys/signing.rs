@@ -1,5 +1,7 @@
 //! Ed25519 keys and signatures.
 
+use std::cell::Cell;
+
 use ed25519_dalek::{
     Signer, VerifyingKey,
     pkcs8::{
@@ -34,8 +36,14 @@ impl PublicKey {
 
     /// Strict verification: it refuses the small-order keys under which any signature holds.
     pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
-        let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
-        VerifyingKey::from_bytes(&self.0).is_ok_and(|key| key.verify_strict(message, &signature).is_ok())
+        thread_local! {
+            // Decoding a key costs a tenth of a verification, and most records come from the same signer.
+            static LAST_KEY: Cell<Option<VerifyingKey>> = const { Cell::new(None) };
+        }
+        let decoded = LAST_KEY.get().filter(|last| *last.as_bytes() == self.0);
+        let key = decoded.or_else(|| VerifyingKey::from_bytes(&self.0).ok());
+        LAST_KEY.set(key);
+        key.is_some_and(|key| key.verify_strict(message, &ed25519_dalek::Signature::from_bytes(&signature.0)).is_ok())
     }
 
     /// Whether anyone can sign with this key, so that it vouches for nothing.

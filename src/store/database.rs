@@ -128,8 +128,9 @@ impl Session {
     /// Inserts rows of `N` columns, several to a statement. `into` is the table with its column list.
     pub(super) fn insert<const N: usize>(&mut self, into: &'static str, rows: Vec<[Param; N]>) -> Result<()> {
         let mut rows = rows.into_iter();
-        // Sizes are powers of two, so that few statements are ever prepared.
-        while let Some(count) = rows.len().checked_ilog2().map(|power| 1 << power.min(6)) {
+        // Sizes are powers of two, so that few statements are ever prepared. They stop at 16, since SQLite finds
+        // each numbered placeholder by a linear search.
+        while let Some(count) = rows.len().checked_ilog2().map(|power| 1 << power.min(4)) {
             let mut sql = format!("INSERT INTO {into} VALUES ");
             for index in 0..count * N {
                 let separator = if index == 0 {
