@@ -7,17 +7,21 @@ CREATE TABLE workspaces (
     head   TEXT NOT NULL
 );
 
--- The ledger. `header` and `facts` are exactly the text that is hashed; `kind` and `about` repeat the header.
+-- The ledger. `header` and `facts` are exactly the text that is hashed; the other columns are derived.
+-- Times in this schema are microseconds since 1970.
 CREATE TABLE entries (
     workspace BIGINT NOT NULL,
     seq       BIGINT NOT NULL,
     kind      TEXT NOT NULL,
     about     BIGINT,
+    at        BIGINT NOT NULL,
+    actor     BIGINT,
     header    TEXT NOT NULL,
     facts     TEXT NOT NULL,
     PRIMARY KEY (workspace, seq)
 );
-CREATE INDEX entries_keys ON entries (workspace, seq) WHERE kind = 'key';
+CREATE INDEX entries_kind ON entries (workspace, kind, seq)
+    WHERE kind NOT IN ('run', 'receipt', 'failed', 'recheck', 'refuted');
 CREATE INDEX entries_about ON entries (workspace, about) WHERE about IS NOT NULL;
 
 -- Each record's text, as one zstd frame.
@@ -38,10 +42,29 @@ CREATE TABLE records (
     -- What a new key could change: 0 nothing, 1 a public key could, 2 a secret could.
     depends_on BIGINT NOT NULL,
     bytes      BIGINT NOT NULL,
+    at         BIGINT NOT NULL,
+    -- The run's or receipt's id. Bytes sort alike in both databases, and may hold NUL.
+    name       BYTEA NOT NULL,
+    -- 0 succeeded, 1 failed, 2 unfinished, 3 not stated.
+    status     BIGINT NOT NULL,
+    -- These two follow later keys and rechecks. The verdict is 0 invalid, 1 unverified or 2 valid.
+    verdict    BIGINT NOT NULL,
+    signer     BIGINT,
     PRIMARY KEY (workspace, seq)
 );
 CREATE INDEX records_identity ON records (workspace, identity);
 CREATE INDEX records_subject ON records (workspace, subject) WHERE subject IS NOT NULL;
+CREATE INDEX records_at ON records (workspace, at, seq);
+CREATE INDEX records_agent ON records (workspace, agent, at, seq);
+CREATE INDEX records_name ON records (workspace, name);
+CREATE INDEX records_status ON records (workspace, status, at, seq) WHERE status <> 0;
+CREATE INDEX records_verdict ON records (workspace, verdict, at, seq) WHERE verdict <> 2;
+
+CREATE TABLE agents (
+    workspace BIGINT NOT NULL,
+    name      BYTEA NOT NULL,
+    PRIMARY KEY (workspace, name)
+);
 
 -- The tree's upper nodes, each under the last entry that it covers. Lower ones are recomputed from the headers.
 CREATE TABLE nodes (

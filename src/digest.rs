@@ -34,6 +34,11 @@ impl Digest {
         hex
     }
 
+    /// Reads a fingerprint as people copy it: with colons, spaces or capitals.
+    pub fn from_typed(text: &str) -> Option<Self> {
+        decode_hex_of_any_case(&text.replace(|c: char| c == ':' || c.is_whitespace(), "")).map(Self)
+    }
+
     /// Whether `text` is exactly this hash in lower-case hex.
     pub fn is(&self, text: &str) -> bool {
         text.as_bytes() == self.hex()

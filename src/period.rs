@@ -75,6 +75,10 @@ impl Period {
         (self.start..self.end).contains(&instant)
     }
 
+    pub fn covers(&self, other: &Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+
     pub fn days(&self) -> impl Iterator<Item = NaiveDate> + use<> {
         let last_day = self.last_day;
         self.first_day.iter_days().take_while(move |day| *day <= last_day)

@@ -41,6 +41,27 @@ pub fn counted(number: u64, noun: &str) -> String {
     }
 }
 
+/// How every HTML template escapes (see `askama.toml`): markup as usual, and hidden characters spelled out too.
+#[cfg(feature = "operator")]
+#[derive(Clone, Copy)]
+pub struct Html;
+
+#[cfg(feature = "operator")]
+impl askama::filters::Escaper for Html {
+    fn write_escaped_str<W: std::fmt::Write>(&self, mut out: W, text: &str) -> std::fmt::Result {
+        text.split_inclusive(['\n', '\r', '\t']).try_for_each(|piece| {
+            let words = piece.trim_end_matches(['\n', '\r', '\t']);
+            askama::filters::Html.write_escaped_str(&mut out, &visible(words))?;
+            out.write_str(&piece[words.len()..])
+        })
+    }
+}
+
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// Unicode's controls, format characters, separators, default ignorables and noncharacters, and a few blanks.
 fn is_invisible(character: char) -> bool {
     character.is_control()

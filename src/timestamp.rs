@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt};
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, SecondsFormat, TimeDelta, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +26,12 @@ impl Timestamp {
 
     pub fn utc(self) -> DateTime<Utc> {
         self.0
+    }
+
+    /// Stops at the ends of the range that a timestamp can hold.
+    pub fn plus(self, delta: TimeDelta) -> Self {
+        let bound = if delta < TimeDelta::zero() { "0001-01-01T00:00:00Z" } else { "9999-12-31T23:59:59Z" };
+        self.0.checked_add_signed(delta).and_then(Self::new).or(Self::parse(bound)).expect("the bounds are timestamps")
     }
 
     /// To the second, for people.

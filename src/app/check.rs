@@ -10,10 +10,10 @@ use crate::{
     keys::TrustList,
     ledger::{
         Chain, Checkpoint, Entry, Header, Issued, Scope,
-        audit::{Fault, Halt, Part, Recheck, Shard, Shards, Span, Stage, Survey, Witness},
+        audit::{Fault, Halt, Recheck, Stage, Survey, Witness},
         tree::NodeId,
     },
-    pack::{Export, RecordCounts},
+    pack::{RecordCounts, StoredShards},
     store::{IndexCheck, Ledger},
 };
 
@@ -29,17 +29,19 @@ pub struct Checked {
 impl Workspace {
     /// A [`Fault`] names the first thing that is wrong. `progress` gets the entries done, and their number.
     pub fn check(&self, progress: &dyn Fn(u64, u64)) -> Result<Checked> {
-        self.audit_store(progress).map_err(Halt::into_error)
+        loop {
+            let keys = self.trusted_keys()?.len();
+            match self.audit_store(progress) {
+                // A key that was trusted meanwhile changed the indexed verdicts, which is no fault.
+                Err(Halt::Fault(fault)) if fault.check == Stage::Index && self.trusted_keys()?.len() != keys => {}
+                outcome => return outcome.map_err(Halt::into_error),
+            }
+        }
     }
 
     fn audit_store(&self, progress: &dyn Fn(u64, u64)) -> Result<Checked, Halt> {
         let (ledger, head) = (&self.ledger, self.ledger.head()?);
-        let mut shards = StoredShards { ledger, spans: Vec::new() };
-        Export::plan(ledger, &Scope::Everything, head.size, |export| {
-            shards.spans.push(export.span);
-            Ok(())
-        })?;
-
+        let shards = StoredShards::plan(ledger, &Scope::Everything, head.size)?;
         let mut watch = Watch { ledger, index: IndexCheck::new(ledger, head.size), packs: 0, packs_absent: 0 };
         let mut survey = Survey::of(&shards, &Scope::Everything, &ledger.checkpoints(&head)?, &mut watch)?;
         for (_, secret) in ledger.trust(&head)?.secrets() {
@@ -56,21 +58,6 @@ impl Workspace {
     }
 }
 
-struct StoredShards<'a> {
-    ledger: &'a Ledger,
-    spans: Vec<Span>,
-}
-
-impl Shards for StoredShards<'_> {
-    fn spans(&self) -> &[Span] {
-        &self.spans
-    }
-
-    fn load(&self, span: &Span, part: Part) -> Result<Shard, Halt> {
-        Export::whole(self.ledger, *span)?.load(self.ledger, part)
-    }
-}
-
 struct Watch<'a> {
     ledger: &'a Ledger,
     index: IndexCheck<'a>,
@@ -83,7 +70,7 @@ impl Witness for Watch<'_> {
         if let (Some(Entry::Issued(issued)), Some(closing)) = (entry, header.about) {
             self.check_pack(closing, issued)?;
         }
-        self.index.entry(header)
+        self.index.entry(header, entry.and_then(Entry::actor))
     }
 
     fn node(&mut self, id: NodeId, hash: &Digest) {

@@ -4,12 +4,12 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Clock, ClockJump, system_clock};
+use super::{Clock, ClockJump, Workspace, system_clock};
 use crate::{
-    keys::{PublicKey, SigningKey},
-    ledger::{Checkpoint, Genesis, WorkspaceId},
+    keys::SigningKey,
+    ledger::{Genesis, WorkspaceId},
     period::Calendar,
-    store::{Append, Database, Files, Ledger},
+    store::{Database, Files, Ledger, WorkspaceRow},
     text::visible,
 };
 
@@ -31,8 +31,8 @@ impl Config {
 }
 
 pub struct Deployment {
-    config: Config,
-    database: Database,
+    pub(super) config: Config,
+    pub(super) database: Database,
     files: Files,
 }
 
@@ -88,6 +88,17 @@ impl Deployment {
             (Some(_), false) => bail!("there are several workspaces; choose one with --workspace: {names}"),
             (None, _) => bail!("there is no workspace {:?}; there are: {names}", wanted.unwrap_or_default()),
         };
+        self.open_row(row)
+    }
+
+    /// Fails unless there is a workspace, and each one opens with its key.
+    pub fn check_workspaces(&self) -> Result<()> {
+        let rows = self.database.workspaces()?;
+        ensure!(!rows.is_empty(), "{} {NO_WORKSPACE}", self.files.root().display());
+        rows.into_iter().try_for_each(|row| self.open_row(row).map(drop))
+    }
+
+    pub(super) fn open_row(&self, row: WorkspaceRow) -> Result<Workspace> {
         let key = self.signing_key(&row.genesis)?;
         Ok(self.wrap(Ledger::open(self.database.clone(), self.files.clone(), row, key)?))
     }
@@ -109,50 +120,13 @@ impl Deployment {
     }
 
     fn wrap(&self, ledger: Ledger) -> Workspace {
-        Workspace { ledger, clock: self.config.clock.clone(), clock_jump: self.config.clock_jump }
+        Workspace::new(ledger, self.config.clock.clone(), self.config.clock_jump)
     }
 }
 
 impl Drop for Deployment {
     fn drop(&mut self) {
         self.database.close();
-    }
-}
-
-/// It works for as long as its [`Deployment`] is kept.
-#[derive(Clone)]
-pub struct Workspace {
-    pub(super) ledger: Ledger,
-    pub(super) clock: Clock,
-    clock_jump: ClockJump,
-}
-
-impl Workspace {
-    pub fn genesis(&self) -> &Genesis {
-        &self.ledger.genesis
-    }
-
-    pub fn public_key(&self) -> PublicKey {
-        self.ledger.key.public()
-    }
-
-    /// Where the signing key is, if it is in the data folder.
-    pub fn key_file(&self) -> Option<PathBuf> {
-        Some(self.ledger.files.key_path(self.genesis().id)).filter(|path| path.exists())
-    }
-
-    /// Keeps the current head, so that every later pack lists it.
-    pub fn checkpoint(&self) -> Result<Checkpoint> {
-        self.begin()?.commit_keeping_checkpoint()
-    }
-
-    /// Records that a backup was restored. Returns the head that was lost and the new one, if anything was lost.
-    pub fn accept_restore(&self) -> Result<Option<[Checkpoint; 2]>> {
-        self.ledger.accept_restore(&*self.clock, self.clock_jump)
-    }
-
-    pub(super) fn begin(&self) -> Result<Append<'_>> {
-        self.ledger.begin(&*self.clock, self.clock_jump)
     }
 }
 

@@ -4,16 +4,15 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{self, BufRead, BufReader, Seek, Write},
-    path::PathBuf,
 };
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::{Pending, Workspace};
+use super::{Pending, Refused, Workspace};
 use crate::{
     controls::Framework,
     digest::Hasher,
-    ledger::{Closing, Content, Entry, Issued, Scope, audit::Halt},
+    ledger::{Action, Closing, Content, Entry, Issued, Scope, audit::Halt},
     pack::{self, Order, Summary},
     report,
 };
@@ -24,7 +23,7 @@ pub struct PackRequest {
     pub agents: Vec<String>,
     pub content: Content,
     pub frameworks: Vec<Framework>,
-    /// Hours, by control id.
+    /// Hours, by control id, in place of the workspace's settings.
     pub intervals: BTreeMap<String, u32>,
     pub challenge: Option<String>,
 }
@@ -47,8 +46,8 @@ impl PackRequest {
 pub struct IssuedPack {
     pub summary: Summary,
     pub issued: Issued,
-    /// The copy in the data folder.
-    pub kept_at: PathBuf,
+    /// The position of its closing entry.
+    pub closing: u64,
 }
 
 impl Workspace {
@@ -82,27 +81,36 @@ impl Workspace {
         // The ledger knows of a pack before anyone can be handed it.
         let mut append = self.begin()?;
         append.push(Entry::Issued(issued.clone()).draft(id).about(closing.seq));
+        self.log(&mut append, Action::IssuedPack { pack: closing.seq });
         append.commit()?;
         copy.map(Pending::finish).transpose()?;
-        Ok(IssuedPack { summary, issued, kept_at: ledger.files.pack_path(id, closing.seq) })
+        Ok(IssuedPack { summary, issued, closing: closing.seq })
     }
 
-    fn terms(&self, request: &PackRequest) -> Result<Closing> {
+    /// A mistyped name would give an empty pack or grant that looks like a quiet quarter.
+    pub(super) fn check_agents(&self, names: &[String]) -> Result<()> {
+        let known = if names.is_empty() { Vec::new() } else { self.ledger.agents()? };
+        match names.iter().find(|name| !known.contains(name)) {
+            Some(name) => Err(Refused(format!("no record in this workspace is from an agent named {name:?}")).into()),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn terms(&self, request: &PackRequest) -> Result<Closing> {
         let period = self.genesis().calendar.period(&request.period)?;
-        Framework::check_together(&request.frameworks, &request.intervals).map_err(Error::msg)?;
+        let mut intervals = self.settings()?.intervals;
+        intervals.extend(request.intervals.clone());
+        Framework::check_together(&request.frameworks, &intervals).map_err(Refused)?;
         let mut agents = request.agents.clone();
         agents.sort_unstable();
         agents.dedup();
-        for name in &agents {
-            // A mistyped name would give an empty pack that looks like a quiet quarter.
-            ensure!(self.ledger.has_agent(name)?, "no record in this workspace is from an agent named {name:?}");
-        }
+        self.check_agents(&agents)?;
         Ok(Closing {
             period,
             agents,
             content: request.content,
             frameworks: request.frameworks.iter().map(Framework::reference).collect(),
-            intervals: request.intervals.clone(),
+            intervals,
             challenge: request.challenge.clone(),
         })
     }

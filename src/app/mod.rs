@@ -1,21 +1,32 @@
-//! The use cases. Interfaces such as the command line parse a request, call one of these, and show the result.
+//! The use cases. The command line and the web layer parse a request, call one of these, and show the result.
 
+mod access;
 mod check;
 pub mod demo;
 mod deployment;
 mod import;
 mod issue;
+mod people;
+pub mod portal;
+mod settings;
+mod token;
 mod trust;
+mod workspace;
 
 use std::sync::Arc;
 
+pub use access::{Access, Email, Grant, GrantRequest};
 pub use check::Checked;
-pub use deployment::{Config, Deployment, NewWorkspace, Workspace};
-pub use import::{ImportCounts, ImportEvent};
+pub use deployment::{Config, Deployment, NewWorkspace};
+pub use import::{ImportCounts, ImportEvent, ImportReport};
 pub use issue::{IssuedPack, PackRequest};
+pub use people::{Invitation, Member};
+pub use token::Token;
 pub use trust::{TrustRequest, Trusted};
+pub use workspace::Workspace;
 
-pub use crate::store::{ClockJump, Pending};
+pub use crate::report::daily_chart;
+pub use crate::store::{ClockJump, Pending, TokenRow};
 use crate::timestamp::Timestamp;
 
 /// The only source of the time. The demo and the tests bring their own.
@@ -24,3 +35,19 @@ pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 pub fn system_clock() -> Clock {
     Arc::new(|| Timestamp::new(chrono::Utc::now()).expect("the year is between 1 and 9999"))
 }
+
+/// A request that cannot be met as it stands. The message is fit to show to whoever made it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refused(pub String);
+
+impl Refused {
+    pub fn unless(holds: bool, message: &str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self(message.into())) }
+    }
+}
+
+/// It does not exist, or it is outside the viewer's grant. The two look the same, so that a guess reveals nothing.
+#[derive(Debug, thiserror::Error)]
+#[error("not found")]
+pub struct NotFound;

@@ -8,7 +8,7 @@ use super::Workspace;
 use crate::{
     canonical::Json,
     keys::{Secret, TrustList, TrustedKey},
-    ledger::Entry,
+    ledger::Action,
     parallel::pipeline,
     record::{Dependence, Outcome, Record},
     store::{Append, Recheckable},
@@ -50,8 +50,12 @@ impl Workspace {
             }
         }
         secrets.into_iter().for_each(|secret| trust.add_secret(secret));
-        for key in &trusted.added {
-            append.push(Entry::Key(key.clone()).draft(self.genesis().id));
+        trusted.added.iter().try_for_each(|key| append.push_key(key))?;
+        if !trusted.added.is_empty() {
+            self.log(
+                &mut append,
+                Action::TrustedKeys { fingerprints: trusted.added.iter().map(TrustedKey::fingerprint).collect() },
+            );
         }
         for (dependence, _) in affected.into_iter().filter(|(_, is_affected)| *is_affected) {
             self.recheck(&mut append, dependence, &trust, &mut trusted)?;
@@ -88,7 +92,8 @@ impl Workspace {
                 if let Some((seq, outcome)) = changed? {
                     trusted.refuted += u64::from(outcome.is_failure());
                     trusted.confirmed += u64::from(outcome.signer().is_some());
-                    append.borrow_mut().push(Entry::Recheck(outcome).draft(self.genesis().id).about(seq));
+                    let verdict = outcome.verdict(trust);
+                    append.borrow_mut().push_recheck(seq, outcome, verdict)?;
                 }
                 Ok(())
             },

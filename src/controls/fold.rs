@@ -9,8 +9,7 @@ use serde::Serialize;
 
 use super::{Control, Framework, Reason, Rule, rule::Context};
 use crate::{
-    keys::Verdict,
-    ledger::{Closing, SeqRanges, audit::Audited},
+    ledger::{Closing, SeqRanges, SeqSet, audit::Audited},
     timestamp::Timestamp,
 };
 
@@ -46,6 +45,9 @@ pub struct ControlResult {
     pub asserted: u64,
     pub exceptions: BTreeMap<Reason, Listed>,
     pub open_items: BTreeMap<Reason, Listed>,
+    /// The population, so that each record leads to its controls.
+    #[serde(skip)]
+    pub tested: SeqSet,
     /// With the operator's interval applied.
     #[serde(skip)]
     pub control: Control,
@@ -67,6 +69,19 @@ pub enum Status {
     NoEvidence,
     NeedsDocument,
     NotApplicable,
+}
+
+impl Status {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Pass => "Pass",
+            Self::Exception => "Exception",
+            Self::Open => "Open",
+            Self::NoEvidence => "No evidence",
+            Self::NeedsDocument => "Needs document",
+            Self::NotApplicable => "Not applicable",
+        }
+    }
 }
 
 impl fmt::Display for Status {
@@ -98,6 +113,7 @@ impl Fold {
                 asserted: 0,
                 exceptions: BTreeMap::new(),
                 open_items: BTreeMap::new(),
+                tested: SeqSet::default(),
                 control,
             };
             Running { result, agents_seen: HashSet::new() }
@@ -121,9 +137,9 @@ impl Fold {
                     listed.entries.push(record.header.seq);
                 }
             }
-            // Holding a record is shown by the record itself, whoever signed it.
-            let counts = record.verdict == Verdict::Valid || matches!(result.control.rule, Rule::Retention { .. });
+            let counts = result.control.rule.is_met_under(record.verdict);
             result.population += 1;
+            result.tested.set(record.header.seq, true);
             result.asserted += u64::from(is_asserted);
             match (test.exceptions.is_empty(), test.open.is_empty(), counts) {
                 (false, ..) => {

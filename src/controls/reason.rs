@@ -24,6 +24,12 @@ pub enum Reason {
     RetentionRunning,
 }
 
+impl std::fmt::Display for Reason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Reason {
     pub fn description(self) -> &'static str {
         match self {

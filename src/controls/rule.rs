@@ -135,6 +135,11 @@ impl Rule {
         Some(test)
     }
 
+    /// Whether a record with this verdict can pass. Holding a record is shown by the record, whoever signed it.
+    pub fn is_met_under(&self, verdict: Verdict) -> bool {
+        verdict == Verdict::Valid || matches!(self, Self::Retention { .. })
+    }
+
     /// The hours that "timely" means here. The law gives no number, so the operator may set another.
     pub fn interval(&self) -> Option<u32> {
         match self {

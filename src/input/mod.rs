@@ -208,7 +208,8 @@ fn read_zip<E>(name: &str, mut file: &File, sink: &mut dyn Sink<E>) -> Result<()
     Ok(())
 }
 
-fn read_json<E>(name: &str, reader: impl Read, sink: &mut dyn Sink<E>) -> Result<(), E> {
+/// Reads a stream that holds JSON, and calls it `name`.
+pub fn read_json<E>(name: &str, reader: impl Read, sink: &mut dyn Sink<E>) -> Result<(), E> {
     let (file, mut splitter) = (Arc::<str>::from(name), Splitter::new(decoded(reader)));
     loop {
         match splitter.next() {

@@ -13,16 +13,16 @@ pub use signing::{KeyError, PublicKey, Signature, SigningKey};
 pub use trust::{CLAS_CANONICALIZATION, SignerRecord, TrustList, TrustedKey};
 pub use trust_file::{TrustFileError, parse_trust_file};
 
-/// Ordered from worst to best.
+/// Ordered from worst to best. The store's index holds these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// A check failed.
-    Invalid,
+    Invalid = 0,
     /// Nothing failed, but nothing that is trusted vouches for it.
-    Unverified,
+    Unverified = 1,
     /// Every check ran and passed, under a trusted key.
-    Valid,
+    Valid = 2,
 }
 
 impl Verdict {

@@ -72,8 +72,8 @@ pub struct TrustList {
     secrets: Vec<(Digest, Secret)>,
     /// The workspace's own key, which vouches for the runs that it sealed itself.
     own: Option<PublicKey>,
-    /// A key that signs only runs, and so is not tried on every receipt.
-    for_runs: Option<PublicKey>,
+    /// Keys that sign only runs, and so are not tried on every receipt.
+    for_runs: Vec<PublicKey>,
 }
 
 impl TrustList {
@@ -91,7 +91,7 @@ impl TrustList {
     }
 
     pub fn add_for_runs(&mut self, key: PublicKey) {
-        self.for_runs = Some(key);
+        self.for_runs.push(key);
     }
 
     pub fn add_secret(&mut self, secret: Secret) {
@@ -118,7 +118,7 @@ impl TrustList {
 
     /// Whether the key vouches for a run that it signs.
     pub fn pins(&self, key: &PublicKey) -> bool {
-        self.is_own(key) || self.for_runs == Some(*key) || self.keys.contains(&TrustedKey::Key(*key))
+        self.is_own(key) || self.for_runs.contains(key) || self.keys.contains(&TrustedKey::Key(*key))
     }
 
     /// Whether the key is on the list in any role.

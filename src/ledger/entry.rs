@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkpoint, Header, Kind, WorkspaceId};
+use super::{Activity, Actor, Checkpoint, Header, Kind, WorkspaceId};
 use crate::{
     canonical,
     digest::{Digest, hex},
@@ -26,6 +26,8 @@ pub enum Entry {
     Issued(Issued),
     /// The latest head that was signed before the restore.
     Gap(Checkpoint),
+    Settings(Settings),
+    Activity(Activity),
 }
 
 impl Entry {
@@ -48,7 +50,13 @@ impl Entry {
             Self::Pack(_) => Kind::Pack,
             Self::Issued(_) => Kind::Issued,
             Self::Gap(_) => Kind::Gap,
+            Self::Settings(_) => Kind::Settings,
+            Self::Activity(_) => Kind::Activity,
         }
+    }
+
+    pub fn actor(&self) -> Option<&Actor> {
+        if let Self::Activity(activity) = self { Some(&activity.actor) } else { None }
     }
 
     /// Salts and hashes the facts, which needs no place in the ledger yet.
@@ -60,6 +68,7 @@ impl Entry {
             claimed_at: record.and_then(|facts| facts.started_at),
             agent: record.and_then(|facts| facts.agent.as_deref()).map(|name| workspace.agent(name)),
             about: None,
+            actor: self.actor().cloned(),
             hash: facts_hash(facts.as_bytes()),
             facts,
         }
@@ -87,6 +96,8 @@ pub struct Draft {
     about: Option<u64>,
     hash: Digest,
     pub facts: String,
+    /// For the store's index. The header does not hold it.
+    pub actor: Option<Actor>,
 }
 
 impl Draft {
@@ -186,7 +197,7 @@ pub struct Closing {
     pub challenge: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Content {
     Full,
@@ -199,6 +210,13 @@ pub enum Content {
 pub struct FrameworkRef {
     pub id: String,
     pub sha256: Digest,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The intervals that packs and pages apply, in hours by control id.
+    pub intervals: BTreeMap<String, u32>,
 }
 
 /// The entry is about the pack's closing entry.

@@ -84,6 +84,10 @@ pub enum Kind {
     Issued,
     /// A backup was restored, and later entries were lost.
     Gap,
+    /// The workspace's settings, from here on.
+    Settings,
+    /// Something that a person did.
+    Activity,
 }
 
 impl Kind {

@@ -1,5 +1,6 @@
 //! The append-only ledger: entries, the chain and tree over them, and signed heads. `docs/ledger.md` is its format.
 
+mod activity;
 pub mod audit;
 mod entry;
 mod head;
@@ -8,7 +9,10 @@ mod scope;
 mod seq_set;
 pub mod tree;
 
-pub use entry::{Closing, Content, Draft, Entry, FrameworkRef, Genesis, Issued, Link, RecordEntry, facts_hash};
+pub use activity::{AccessFacts, Action, Activity, Actor, SignInMethod};
+pub use entry::{
+    Closing, Content, Draft, Entry, FrameworkRef, Genesis, Issued, Link, RecordEntry, Settings, facts_hash,
+};
 pub use head::{Chain, Checkpoint, LedgerHashing};
 pub use header::{Header, HeaderError, Kind, WorkspaceId, leaf};
 pub use scope::{Disclosure, Scope};

@@ -57,7 +57,8 @@ impl<'a> Disclosure<'a> {
                 self.records.set(header.seq, scope.has_record(header));
                 self.has_record(header.seq)
             }
-            (Kind::Workspace | Kind::Key | Kind::Gap, _) | (_, Scope::Everything) => true,
+            (Kind::Workspace | Kind::Key | Kind::Settings | Kind::Gap, _) | (_, Scope::Everything) => true,
+            (Kind::Activity, Scope::Pack { period, .. }) => period.contains(header.at),
             (Kind::Recheck | Kind::Refuted, _) => header.about.is_some_and(|seq| self.has_record(seq)),
             // Other packs' terms name other agents and periods.
             (Kind::Pack | Kind::Issued, Scope::Pack { closing, .. }) => header.seq == *closing,

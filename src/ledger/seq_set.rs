@@ -5,7 +5,7 @@ use std::{fmt, ops::RangeInclusive};
 use serde::{Serialize, Serializer};
 
 /// One bit for each entry.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SeqSet(Vec<u64>);
 
 impl SeqSet {
@@ -17,6 +17,10 @@ impl SeqSet {
 
     pub fn contains(&self, seq: u64) -> bool {
         self.0.get((seq / 64) as usize).is_some_and(|word| word >> (seq % 64) & 1 == 1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        (0..self.0.len() as u64 * 64).filter(|seq| self.contains(*seq))
     }
 
     pub fn count(&self) -> u64 {
@@ -40,6 +44,10 @@ impl SeqRanges {
             }
             _ => self.0.push(range),
         }
+    }
+
+    pub fn contains(&self, seq: u64) -> bool {
+        self.0.get(self.0.partition_point(|range| *range.end() < seq)).is_some_and(|range| range.contains(&seq))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -78,12 +78,17 @@ pub fn verify_inclusion<H: Hashing>(leaf: &H::Hash, index: u64, size: u64, proof
     if index >= size {
         return false;
     }
-    let (_, siblings) = descend(size, index, |range| range.end - range.start == 1);
-    let step = |hash, (sibling, range): (_, &Range<u64>)| match range.start > index {
-        true => H::node(&hash, sibling),
-        false => H::node(sibling, &hash),
+    let sides: Vec<bool> = sibling_sides(index, size).collect();
+    let step = |hash, (sibling, is_right): (_, &bool)| {
+        if *is_right { H::node(&hash, sibling) } else { H::node(sibling, &hash) }
     };
-    proof.len() == siblings.len() && proof.iter().zip(&siblings).fold(leaf.clone(), step) == *root
+    proof.len() == sides.len() && proof.iter().zip(&sides).fold(leaf.clone(), step) == *root
+}
+
+/// For each step of an inclusion proof, whether the sibling is on the right.
+pub fn sibling_sides(index: u64, size: u64) -> impl Iterator<Item = bool> {
+    let (_, siblings) = descend(size, index, |range| range.end - range.start == 1);
+    siblings.into_iter().map(move |sibling| sibling.start > index)
 }
 
 /// Shows that the tree of `old` leaves, at least one, is the start of the tree of `size` (RFC 6962, 2.1.2).

@@ -102,6 +102,11 @@ impl Container {
         Ok(Self { holder: Holder::Zip { archive, folder }, sizes })
     }
 
+    /// What its files declare. None can expand past that.
+    pub fn unpacked_bytes(&self) -> u64 {
+        self.sizes.values().copied().fold(0, u64::saturating_add)
+    }
+
     /// Lends a file's content to `read`. Threads may call this at once.
     pub(super) fn read<T>(&self, name: &str, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> Result<T, Halt> {
         let Some(&size) = self.sizes.get(name) else { return Err(Fault::new(Stage::Files, name, "is missing").into()) };

@@ -12,7 +12,7 @@ use crate::{
     keys::{TrustList, Verdict},
     ledger::{
         Chain, Checkpoint, Closing, Content, Entry, Genesis, Header, Scope,
-        audit::{Audited, Fault, Halt, Part, Recheck, Shards, Span, Stage, Survey, Witness},
+        audit::{Audited, Fault, Halt, Part, Recheck, Shards, Span, Stage, Standing, Survey, Witness},
         facts_hash,
     },
     record::Outcome,
@@ -31,9 +31,17 @@ pub struct Summary {
     /// The first few records behind each reason for an exception.
     pub exhibits: BTreeMap<Reason, Vec<Exhibit>>,
     population_parts: u64,
+    /// In ledger order, for each record that is not simply counted.
+    standings: Vec<(u64, Standing)>,
 }
 
 impl Summary {
+    /// For a record in scope.
+    pub fn standing(&self, seq: u64) -> Standing {
+        let found = self.standings.binary_search_by_key(&seq, |(seq, _)| *seq);
+        found.map_or(Standing::Counted, |index| self.standings[index].1)
+    }
+
     pub fn population_files(&self) -> impl Iterator<Item = String> + use<> {
         (1..=self.population_parts).map(layout::population)
     }
@@ -58,10 +66,15 @@ pub struct Terms {
     pub genesis: Genesis,
     pub closing: Closing,
     as_at: Timestamp,
-    scope: Scope,
+    pub scope: Scope,
 }
 
 impl Terms {
+    /// The terms that a pack would have, if one were closed now.
+    pub fn unclosed(genesis: Genesis, closing: Closing, as_at: Timestamp) -> Self {
+        Self { scope: Scope::of_pack(genesis.id, &closing, u64::MAX), genesis, closing, as_at }
+    }
+
     pub fn read(shards: &impl Shards) -> Result<Self, Halt> {
         let (Some(first), Some(last)) = (shards.spans().first(), shards.spans().last()) else {
             return Err(Fault::new(Stage::Ledger, "ledger/", "holds no entries").into());
@@ -111,12 +124,13 @@ impl<S: Shards> Derivation<'_, S> {
         let mut findings = Findings { matches_kept, ..Findings::default() };
         let mut fold = Fold::new(&self.frameworks, &terms.closing, terms.as_at, survey.created_at);
         let (mut totals, mut population) = (Totals::begin(&survey), Population::begin(rows)?);
-        let (mut exhibits, mut failed_controls) = (BTreeMap::new(), String::new());
+        let (mut exhibits, mut standings, mut failed_controls) = (BTreeMap::new(), Vec::new(), String::new());
         survey.records(self.shards, &terms.scope, self.recheck, |record| {
             let is_withheld = terms.closing.content == Content::Withheld;
             let is_asserted = is_withheld || matches!(record.outcome, Outcome::Secret(_));
             totals.add(&record, &survey, is_withheld, is_asserted);
             findings.add(&record);
+            standings.extend((record.standing != Standing::Counted).then_some((record.header.seq, record.standing)));
             failed_controls.clear();
             fold.take(&record, is_asserted, |control, reasons| {
                 failed_controls.extend([control, " "]);
@@ -137,7 +151,10 @@ impl<S: Shards> Derivation<'_, S> {
         };
         let (frameworks, controls, population_parts) = (self.frameworks, fold.finish(), population.parts());
         let trust = survey.trust;
-        Ok((Summary { manifest, frameworks, controls, trust, checkpoint_times, exhibits, population_parts }, findings))
+        Ok((
+            Summary { manifest, frameworks, controls, trust, checkpoint_times, exhibits, population_parts, standings },
+            findings,
+        ))
     }
 }
 

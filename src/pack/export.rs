@@ -3,8 +3,8 @@
 use crate::{
     digest::Digest,
     ledger::{
-        Disclosure, Entry, Header, Scope,
-        audit::{Fault, Halt, Part, Shard, Span, Stage},
+        Disclosure, Entry, Header, Scope, SeqSet,
+        audit::{Fault, Halt, Part, Shard, Shards, Span, Stage},
     },
 };
 
@@ -53,8 +53,7 @@ impl Export {
                 if header.seq != seq {
                     return Err(missing(seq, header.seq.clamp(seq + 1, size)));
                 }
-                export.headers.extend_from_slice(text.as_bytes());
-                export.headers.push(b'\n');
+                export.push_header(&text);
                 export.span = Span { last: seq, bytes: export.span.bytes + text.len(), ..export.span };
                 if disclosure.admit(&header) {
                     export.disclosed.push(seq);
@@ -67,18 +66,6 @@ impl Export {
             }
         }
         Ok(())
-    }
-
-    /// A shard of a known span, with every entry disclosed.
-    pub fn whole(source: &impl EntrySource, span: Span) -> Result<Self, Halt> {
-        let (mut export, mut next) = (Self { span, ..Self::empty(span.first) }, span.first);
-        while next <= span.last {
-            let page = source.headers(next, span.last + 1)?;
-            next = if page.is_empty() { u64::MAX } else { next + page.len() as u64 };
-            export.headers.extend(page.into_iter().flat_map(|(text, _)| text.into_bytes().into_iter().chain([b'\n'])));
-        }
-        export.disclosed.extend(span.first..=span.last);
-        Ok(export)
     }
 
     /// Loads the facts and texts. A text must be the one that its facts name, so that none is signed unseen.
@@ -100,8 +87,49 @@ impl Export {
         Ok(shard)
     }
 
+    fn push_header(&mut self, text: &str) {
+        self.headers.extend_from_slice(text.as_bytes());
+        self.headers.push(b'\n');
+    }
+
     fn empty(first: u64) -> Self {
         Self { span: Span { first, last: first, bytes: 0 }, headers: Vec::new(), disclosed: Vec::new() }
+    }
+}
+
+/// Shards that are read from the store each time that they are wanted.
+pub struct StoredShards<'a, S> {
+    source: &'a S,
+    spans: Vec<Span>,
+    disclosed: SeqSet,
+}
+
+impl<'a, S: EntrySource> StoredShards<'a, S> {
+    pub fn plan(source: &'a S, scope: &Scope, size: u64) -> Result<Self, Halt> {
+        let mut shards = Self { source, spans: Vec::new(), disclosed: SeqSet::default() };
+        Export::plan(source, scope, size, |export| {
+            shards.spans.push(export.span);
+            export.disclosed.iter().for_each(|seq| shards.disclosed.set(*seq, true));
+            Ok(())
+        })?;
+        Ok(shards)
+    }
+}
+
+impl<S: EntrySource> Shards for StoredShards<'_, S> {
+    fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    fn load(&self, span: &Span, part: Part) -> Result<Shard, Halt> {
+        let (mut export, mut next) = (Export::empty(span.first), span.first);
+        while next <= span.last {
+            let page = self.source.headers(next, span.last + 1)?;
+            next = if page.is_empty() { u64::MAX } else { next + page.len() as u64 };
+            page.iter().for_each(|(text, _)| export.push_header(text));
+        }
+        export.disclosed.extend((span.first..=span.last).filter(|seq| self.disclosed.contains(*seq)));
+        export.load(self.source, part)
     }
 }
 

@@ -10,6 +10,15 @@ pub trait RowSink {
     fn line(&mut self, part: u64, line: &[u8]) -> Result<(), Halt>;
 }
 
+/// For a summary that nobody will write down.
+pub struct NoRows;
+
+impl RowSink for NoRows {
+    fn line(&mut self, _: u64, _: &[u8]) -> Result<(), Halt> {
+        Ok(())
+    }
+}
+
 pub struct Population<'a, S> {
     sink: &'a mut S,
     rows: u64,

@@ -16,7 +16,7 @@ use crate::{
     canonical::MAX_BYTES,
     controls::Framework,
     digest::Digest,
-    keys::{PublicKey, TrustList, Verdict},
+    keys::{PublicKey, TrustList, TrustedKey, Verdict},
     ledger::{
         Checkpoint, Closing,
         audit::{Fault, Halt, Recheck, Shards, Span, Stage},
@@ -31,6 +31,14 @@ pub struct Auditor {
     /// Who may sign the records in it.
     pub record_signers: TrustList,
     pub since: Option<Kept>,
+}
+
+impl Auditor {
+    /// Lets these keys sign the pack. A receipt signer's key is for receipts only.
+    pub fn pin(&mut self, keys: &[TrustedKey]) {
+        self.pack_signers
+            .extend(keys.iter().filter(|key| matches!(key, TrustedKey::Key(_))).map(TrustedKey::fingerprint));
+    }
 }
 
 /// A head that the auditor kept from earlier.

@@ -11,8 +11,9 @@ use chrono::{Datelike, Timelike};
 use zip::{CompressionMethod, PreparedZipFile, ZipWriter, write::SimpleFileOptions};
 
 use super::{
-    EntrySource, Export, Summary,
+    EntrySource, Summary,
     derive::{Derivation, Terms},
+    export::Export,
     layout,
     manifest::{ControlsFile, pretty},
     population::RowSink,

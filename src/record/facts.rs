@@ -49,9 +49,27 @@ impl Facts {
         }
     }
 
+    pub fn ending(&self) -> Ending {
+        match (self.errored, &self.status) {
+            (true, _) => Ending::Failed,
+            _ if self.links > 0 && self.run().is_some_and(|run| !run.has_end) => Ending::Unfinished,
+            (false, Some(_)) => Ending::Succeeded,
+            (false, None) => Ending::NotStated,
+        }
+    }
+
     pub fn noun(&self) -> &'static str {
         if self.run().is_some() { "run" } else { "receipt" }
     }
+}
+
+/// How the work ended, by the agent's own account. The store's index holds these numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Succeeded = 0,
+    Failed = 1,
+    Unfinished = 2,
+    NotStated = 3,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

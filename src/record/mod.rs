@@ -2,12 +2,14 @@
 //!
 //! Reading a record does all the work that needs no key. Checking it then asks a trust list who vouches for it.
 
+mod checklist;
 pub mod clas;
 mod facts;
 mod outcome;
 pub mod runback;
 
-pub use facts::{Block, Facts, Format, Gaps, Model, ReceiptFacts, RunFacts};
+pub use checklist::{CheckLine, CheckState};
+pub use facts::{Block, Ending, Facts, Format, Gaps, Model, ReceiptFacts, RunFacts};
 pub use outcome::{Check, Outcome, Problem, Unchecked};
 use serde::Serialize;
 
@@ -97,6 +99,19 @@ pub struct Finding {
     pub outcome: Outcome,
     pub problems: Vec<Problem>,
     pub detail: Detail,
+}
+
+impl Finding {
+    /// Leaves only what the ledger's facts also say: which check failed, and where.
+    pub fn remove_quotations(&mut self, trust: &TrustList) {
+        for problem in &mut self.problems {
+            problem.message = problem.outcome().explain(trust);
+        }
+        match &mut self.detail {
+            Detail::Run(run) => run.consistency_failures.clear(),
+            Detail::Receipt(receipt) => receipt.unsigned.clear(),
+        }
+    }
 }
 
 /// Serialises to the result shape of the format's own verifier.

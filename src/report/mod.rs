@@ -6,7 +6,12 @@ mod html;
 mod pdf;
 mod readme;
 
-use crate::pack::{Documents, Summary};
+use crate::pack::{Documents, Manifest, Summary};
+
+/// The report's chart of records by day, as HTML with inline SVG.
+pub fn daily_chart(manifest: &Manifest) -> Result<String, askama::Error> {
+    html::chart(&content::daily(manifest))
+}
 
 pub fn render(summary: &Summary) -> anyhow::Result<Documents> {
     let document = content::document(summary);

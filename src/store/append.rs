@@ -1,6 +1,6 @@
 //! Appending. One `Append` is one transaction under the workspace's lock, and ends by signing the new head.
 
-use std::mem;
+use std::{collections::BTreeSet, mem};
 
 use anyhow::{Result, bail};
 use chrono::TimeDelta;
@@ -14,9 +14,9 @@ use super::{
 use crate::{
     canonical,
     digest::Digest,
-    keys::{Secret, SigningKey, TrustList},
+    keys::{Secret, SigningKey, TrustList, TrustedKey, Verdict},
     ledger::{Chain, Checkpoint, Draft, Entry, Genesis, Header, RecordEntry, leaf},
-    record::Dependence,
+    record::{Dependence, Outcome},
     timestamp::Timestamp,
 };
 
@@ -34,15 +34,17 @@ pub struct Append<'a> {
 /// Rows that are not yet sent to the database.
 #[derive(Default)]
 struct Rows {
-    entries: Vec<[Param; 6]>,
+    entries: Vec<[Param; 8]>,
     texts: Vec<[Param; 3]>,
-    records: Vec<[Param; 7]>,
+    records: Vec<[Param; 12]>,
+    agents: BTreeSet<String>,
     nodes: Vec<[Param; 4]>,
 }
 
 pub struct NewRecord<'a> {
     pub entry: &'a RecordEntry,
     pub depends_on: Dependence,
+    pub verdict: Verdict,
     pub text: StoredText,
 }
 
@@ -126,22 +128,48 @@ impl<'a> Append<'a> {
         let text = canonical::to_string(&header);
         self.previous = self.chain.head;
         self.chain.push(leaf(text.as_bytes()), |id, hash| {
-            self.rows
-                .nodes
-                .extend(index::node_row(id, hash).map(|[seq, level, hash]| [workspace.into(), seq, level, hash]));
+            self.rows.nodes.extend(index::node_row(id, hash).map(|row| in_workspace(workspace, row)));
         });
-        let [seq, kind, about] = index::entry_row(&header);
-        self.rows.entries.push([workspace.into(), seq, kind, about, text.into(), draft.facts.into()]);
+        let derived = index::entry_row(&header, draft.actor.as_ref());
+        self.rows.entries.push(in_workspace(workspace, derived.into_iter().chain([text.into(), draft.facts.into()])));
         header
     }
 
-    pub fn push_record(&mut self, draft: Draft, NewRecord { entry, depends_on, text }: NewRecord<'_>) -> Header {
+    pub fn push_record(
+        &mut self,
+        draft: Draft,
+        NewRecord { entry, depends_on, verdict, text }: NewRecord<'_>,
+    ) -> Header {
         let (workspace, header) = (self.ledger.number, self.push(draft));
-        let indexed = IndexedRecord { header: &header, entry, depends_on, bytes: text.bytes };
-        let [seq, identity, subject, agent, depends_on, bytes] = indexed.row();
-        self.rows.records.push([workspace.into(), seq, identity, subject, agent, depends_on, bytes]);
-        self.rows.texts.push([workspace.into(), header.seq.into(), Param::Bytes(text.body)]);
+        let indexed =
+            IndexedRecord { header: &header, entry, depends_on, bytes: text.bytes, outcome: &entry.outcome, verdict };
+        self.rows.records.push(in_workspace(workspace, indexed.row()));
+        self.rows.texts.push(in_workspace(workspace, [header.seq.into(), Param::Bytes(text.body)]));
+        self.rows.agents.extend(entry.facts.agent.clone());
         header
+    }
+
+    /// Appends a record's new outcome.
+    pub fn push_recheck(&mut self, seq: u64, outcome: Outcome, verdict: Verdict) -> Result<()> {
+        let sql = "UPDATE records SET verdict = $3, signer = $4 WHERE workspace = $1 AND seq = $2";
+        let signer = Param::Int(outcome.signer().map(|signer| signer.prefix()));
+        self.session.execute(sql, [self.ledger.number.into(), seq.into(), (verdict as i64).into(), signer])?;
+        self.push(Entry::Recheck(outcome).draft(self.ledger.genesis.id).about(seq));
+        Ok(())
+    }
+
+    /// Appends a key. Runs that carry it need no recheck, and are valid from here on.
+    pub fn push_key(&mut self, key: &TrustedKey) -> Result<()> {
+        self.push(Entry::Key(key.clone()).draft(self.ledger.genesis.id));
+        let TrustedKey::Key(key) = key else { return Ok(()) };
+        let sql =
+            "UPDATE records SET verdict = 2 WHERE workspace = $1 AND verdict <> 2 AND verdict = 1 AND signer = $2";
+        self.session.execute(sql, [self.ledger.number.into(), key.fingerprint().prefix().into()])
+    }
+
+    /// For changes to account state, which so commit together with the entry that records them.
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     pub fn save_secret(&mut self, secret: &Secret) -> Result<()> {
@@ -164,10 +192,16 @@ impl<'a> Append<'a> {
 
     /// Makes what was pushed visible to this transaction's queries, and frees its memory.
     pub fn flush(&mut self) -> Result<()> {
-        let Rows { entries, texts, records, nodes } = mem::take(&mut self.rows);
-        self.session.insert("entries (workspace, seq, kind, about, header, facts)", entries)?;
+        let Rows { entries, texts, records, agents, nodes } = mem::take(&mut self.rows);
+        self.session.insert("entries (workspace, seq, kind, about, at, actor, header, facts)", entries)?;
         self.session.insert("texts (workspace, seq, body)", texts)?;
-        self.session.insert("records (workspace, seq, identity, subject, agent, depends_on, bytes)", records)?;
+        let into =
+            "records (workspace, seq, identity, subject, agent, depends_on, bytes, at, name, status, verdict, signer)";
+        self.session.insert(into, records)?;
+        for name in agents {
+            let sql = "INSERT INTO agents (workspace, name) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+            self.session.execute(sql, [self.ledger.number.into(), Param::Bytes(name.into())])?;
+        }
         self.session.insert("nodes (workspace, seq, level, hash)", nodes)
     }
 
@@ -203,6 +237,11 @@ impl<'a> Append<'a> {
         files.advance_head(&head)?;
         Ok(head)
     }
+}
+
+fn in_workspace<const N: usize>(workspace: i64, cells: impl IntoIterator<Item = Param>) -> [Param; N] {
+    let mut cells = [workspace.into()].into_iter().chain(cells);
+    std::array::from_fn(|_| cells.next().expect("a row has a cell for each column"))
 }
 
 /// Clocks are stepped and machines differ by this much in normal running. Within it, the last entry's time is reused.

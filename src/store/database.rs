@@ -12,6 +12,8 @@ use sqlx::{
 };
 use tokio::runtime::{Builder, Runtime};
 
+use crate::{digest::Digest, timestamp::Timestamp};
+
 #[derive(Clone)]
 pub struct Database {
     pool: AnyPool,
@@ -53,7 +55,7 @@ impl Database {
     fn connect(url: &str, dialect: Dialect) -> Result<Self> {
         sqlx::any::install_default_drivers();
         let options = AnyPoolOptions::new()
-            .max_connections(rayon::current_num_threads() as u32 + 8)
+            .max_connections(rayon::current_num_threads() as u32 + 40)
             .acquire_timeout(Duration::from_secs(15))
             .test_before_acquire(dialect == Dialect::Postgres)
             .after_connect(move |connection, _| {
@@ -122,7 +124,12 @@ impl Session {
         if list.is_empty() {
             return Ok(Vec::new());
         }
-        self.fetch(sqlx::query(AssertSqlSafe(sql.replace("{list}", &list))).persistent(false), params.map(Param::from))
+        self.rows_built(sql.replace("{list}", &list), params.map(Param::from))
+    }
+
+    /// For SQL that is put together from fixed fragments and numbers.
+    pub(super) fn rows_built(&mut self, sql: String, params: impl IntoIterator<Item = Param>) -> Result<Vec<AnyRow>> {
+        self.fetch(sqlx::query(AssertSqlSafe(sql)).persistent(false), params)
     }
 
     /// Inserts rows of `N` columns, several to a statement. `into` is the table with its column list.
@@ -185,6 +192,24 @@ impl From<u64> for Param {
     }
 }
 
+impl From<Timestamp> for Param {
+    fn from(time: Timestamp) -> Self {
+        time.utc().timestamp_micros().into()
+    }
+}
+
+impl From<&str> for Param {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<Digest> for Param {
+    fn from(digest: Digest) -> Self {
+        Self::Text(digest.to_string())
+    }
+}
+
 impl From<String> for Param {
     fn from(text: String) -> Self {
         Self::Text(text)
@@ -198,7 +223,7 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 /// Large pages hold several compressed records each with little waste. FULL syncs the log at every commit.
 /// A writer waits up to ten minutes, since trusting a key rechecks every receipt under one lock.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 600000; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 4000;";
+    PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000;";
 /// Whatever the server's default, a commit must be on disk before it is acknowledged.
 const POSTGRES_SETTINGS: &str =
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";

@@ -1,7 +1,7 @@
 //! The columns and tables that are derived from the ledger. Appending writes these rows, and `check` derives them
 //! again with the same functions and compares.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use anyhow::Result;
 use sqlx::Row;
@@ -9,16 +9,22 @@ use sqlx::Row;
 use super::{Ledger, database::Param, proofs::LOWEST_STORED_LEVEL};
 use crate::{
     digest::Digest,
+    keys::Verdict,
     ledger::{
-        Header, RecordEntry,
-        audit::{Audited, Fault, Halt, Stage},
+        Actor, Header, RecordEntry,
+        audit::{Audited, Fault, Halt, Rechecked, Stage},
         tree::NodeId,
     },
-    record::Dependence,
+    record::{Dependence, Outcome},
 };
 
-pub fn entry_row(header: &Header) -> [Param; 3] {
-    [header.seq.into(), header.kind.to_string().into(), Param::Int(header.about.map(|about| about as i64))]
+pub fn entry_row(header: &Header, actor: Option<&Actor>) -> [Param; 5] {
+    let about = Param::Int(header.about.map(|about| about as i64));
+    [header.seq.into(), header.kind.to_string().into(), about, header.at.into(), Param::Int(actor.map(actor_code))]
+}
+
+pub fn actor_code(actor: &Actor) -> i64 {
+    Digest::of(actor.name()).prefix()
 }
 
 pub fn node_row(id: NodeId, hash: &Digest) -> Option<[Param; 3]> {
@@ -31,10 +37,13 @@ pub struct IndexedRecord<'a> {
     pub entry: &'a RecordEntry,
     pub depends_on: Dependence,
     pub bytes: usize,
+    /// After any rechecks.
+    pub outcome: &'a Outcome,
+    pub verdict: Verdict,
 }
 
 impl IndexedRecord<'_> {
-    pub fn row(&self) -> [Param; 6] {
+    pub fn row(&self) -> [Param; 11] {
         let prefix = |digest: Option<Digest>| Param::Int(digest.map(|digest| digest.prefix()));
         [
             self.header.seq.into(),
@@ -43,6 +52,11 @@ impl IndexedRecord<'_> {
             prefix(self.header.agent),
             dependence_code(self.depends_on).into(),
             (self.bytes as u64).into(),
+            self.header.at.into(),
+            Param::Bytes(self.entry.facts.display_id().unwrap_or_default().into()),
+            (self.entry.facts.ending() as i64).into(),
+            (self.verdict as i64).into(),
+            prefix(self.outcome.signer()),
         ]
     }
 }
@@ -63,19 +77,21 @@ pub struct IndexCheck<'a> {
     texts: Table<'a>,
     /// Nodes arrive where no error can be returned, so they wait for their entry.
     waiting_nodes: Vec<[Param; 3]>,
+    agents: HashSet<String>,
 }
 
 impl<'a> IndexCheck<'a> {
     /// For the first `size` entries.
     pub fn new(ledger: &'a Ledger, size: u64) -> Self {
         let table =
-            |name, text_column, sql| Table { ledger, name, sql, text_column, next: 0, size, page: VecDeque::new() };
+            |name, cell_types, sql| Table { ledger, name, sql, cell_types, next: 0, size, page: VecDeque::new() };
         Self {
-            entries: table("entries", Some(1), ENTRIES),
-            nodes: table("nodes", Some(2), NODES),
-            records: table("records", None, RECORDS),
-            texts: table("texts", None, TEXTS),
+            entries: table("entries", "itiii", ENTRIES),
+            nodes: table("nodes", "iit", NODES),
+            records: table("records", "iiiiiiibiii", RECORDS),
+            texts: table("texts", "i", TEXTS),
             waiting_nodes: Vec::new(),
+            agents: HashSet::new(),
         }
     }
 
@@ -83,20 +99,27 @@ impl<'a> IndexCheck<'a> {
         self.waiting_nodes.extend(node_row(id, hash));
     }
 
-    pub fn entry(&mut self, header: &Header) -> Result<(), Halt> {
+    pub fn entry(&mut self, header: &Header, actor: Option<&Actor>) -> Result<(), Halt> {
         self.waiting_nodes.drain(..).try_for_each(|row| self.nodes.expect(header.seq, &row))?;
-        self.entries.expect(header.seq, &entry_row(header))
+        self.entries.expect(header.seq, &entry_row(header, actor))
     }
 
-    pub fn record(&mut self, record: &Audited<'_>) -> Result<(), Halt> {
-        let (Audited { header, entry, .. }, rechecked) =
-            (record, record.rechecked.expect("`check` rechecks every text"));
-        let indexed = IndexedRecord { header, entry, depends_on: rechecked.depends_on, bytes: rechecked.text_bytes };
+    pub fn record(
+        &mut self,
+        &Audited { header, entry, outcome, verdict, rechecked, .. }: &Audited<'_>,
+    ) -> Result<(), Halt> {
+        let Rechecked { depends_on, text_bytes: bytes, .. } = rechecked.expect("`check` rechecks every text");
+        let indexed = IndexedRecord { header, entry, depends_on, bytes, outcome, verdict };
+        self.agents.extend(entry.facts.agent.clone());
         self.texts.expect(header.seq, &[header.seq.into()])?;
         self.records.expect(header.seq, &indexed.row())
     }
 
     pub fn finish(self) -> Result<(), Halt> {
+        // Agents that arrived during the check may be listed too.
+        if !self.agents.is_subset(&self.entries.ledger.agents()?.into_iter().collect()) {
+            return Err(Fault::new(Stage::Index, "table agents", "lacks an agent that a record names").into());
+        }
         for mut table in [self.entries, self.nodes, self.records, self.texts] {
             if table.next_row()?.is_some() {
                 return Err(
@@ -113,7 +136,8 @@ struct Table<'a> {
     ledger: &'a Ledger,
     name: &'static str,
     sql: &'static str,
-    text_column: Option<usize>,
+    /// A letter for each column: integer, text or bytes.
+    cell_types: &'static str,
     next: u64,
     size: u64,
     page: VecDeque<Vec<Param>>,
@@ -135,9 +159,10 @@ impl Table<'_> {
             let until = self.size.min(self.next + 4000);
             let params = [self.ledger.number.into(), std::mem::replace(&mut self.next, until).into(), until.into()];
             for row in self.ledger.database.session()?.rows(self.sql, params)? {
-                let cell = |index| match self.text_column == Some(index) {
-                    true => row.try_get(index).map(Param::Text),
-                    false => row.try_get(index).map(Param::Int),
+                let cell = |index| match self.cell_types.as_bytes()[index] {
+                    b't' => row.try_get(index).map(Param::Text),
+                    b'b' => row.try_get(index).map(Param::Bytes),
+                    _ => row.try_get(index).map(Param::Int),
                 };
                 // A cell of another type matches no derived row, and so is reported as changed.
                 self.page.push_back((0..row.len()).map(cell).collect::<Result<_, _>>().unwrap_or_default());
@@ -148,9 +173,10 @@ impl Table<'_> {
 }
 
 const ENTRIES: &str =
-    "SELECT seq, kind, about FROM entries WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq";
+    "SELECT seq, kind, about, at, actor FROM entries WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq";
 const NODES: &str =
     "SELECT seq, level, hash FROM nodes WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq, level";
-const RECORDS: &str = "SELECT seq, identity, subject, agent, depends_on, bytes FROM records
+const RECORDS: &str =
+    "SELECT seq, identity, subject, agent, depends_on, bytes, at, name, status, verdict, signer FROM records
                        WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq";
 const TEXTS: &str = "SELECT seq FROM texts WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq";

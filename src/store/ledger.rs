@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub struct WorkspaceRow {
-    number: i64,
+    pub number: i64,
     pub name: String,
     /// As the database has it. [`Ledger::open`] checks it.
     pub genesis: Genesis,
@@ -37,9 +37,10 @@ impl Database {
 
 #[derive(Clone)]
 pub struct Ledger {
-    pub(super) database: Database,
+    pub database: Database,
     pub files: Files,
-    pub(super) number: i64,
+    /// How the database's rows name this workspace.
+    pub number: i64,
     pub genesis: Genesis,
     pub key: SigningKey,
 }
@@ -50,8 +51,8 @@ impl Ledger {
         let ledger = Self { database, files, number: row.number, genesis: row.genesis, key };
         let mut session = ledger.database.session()?;
         let head = Head::load(&mut session, ledger.number, &ledger.key.public())?.checkpoint;
-        match ledger.proven_entry(&mut session, 0, &head)? {
-            (_, Entry::Workspace(genesis)) if genesis == ledger.genesis => Ok(ledger),
+        match ledger.prove(&mut session, 0, &head)?.entry {
+            Entry::Workspace(genesis) if genesis == ledger.genesis => Ok(ledger),
             _ => Err(Fault::at_entry(Stage::Ledger, 0, "was changed").into()),
         }
     }
@@ -79,12 +80,6 @@ impl Ledger {
         Ok(checkpoints)
     }
 
-    pub fn has_agent(&self, name: &str) -> Result<bool> {
-        let sql = "SELECT seq FROM records WHERE workspace = $1 AND agent = $2 LIMIT 1";
-        let params = [self.number.into(), self.genesis.id.agent(name).prefix().into()];
-        Ok(!self.database.session()?.rows(sql, params)?.is_empty())
-    }
-
     pub(super) fn checked_head(&self, session: &mut Session) -> Result<Head> {
         // The file is written after the commit, so if it is read first, it is never ahead of an honest database.
         let known = self.files.head(self.genesis.id)?;
@@ -105,12 +100,12 @@ impl Ledger {
         let mut trust = TrustList::of_workspace(self.genesis.key);
         let secrets = self.secrets(session)?;
         for seq in self.key_entries(session, head.size)? {
-            match self.proven_entry(session, seq, head)? {
-                (_, Entry::Key(TrustedKey::Secret(id))) => {
+            match self.prove(session, seq, head)?.entry {
+                Entry::Key(TrustedKey::Secret(id)) => {
                     let lost = || Fault::at_entry(Stage::Index, seq, "the secret that it names is missing or changed");
                     trust.add_secret(secrets.iter().find(|secret| secret.id() == id).ok_or_else(lost)?.clone());
                 }
-                (_, Entry::Key(key)) => drop(trust.add(key)),
+                Entry::Key(key) => drop(trust.add(key)),
                 _ => return Err(Fault::at_entry(Stage::Index, seq, "is listed as a key, but is none").into()),
             }
         }
@@ -118,7 +113,11 @@ impl Ledger {
     }
 
     pub(super) fn key_entries(&self, session: &mut Session, size: u64) -> Result<Vec<u64>> {
-        let sql = "SELECT seq FROM entries WHERE workspace = $1 AND kind = 'key' AND seq < $2 ORDER BY seq";
+        let sql = concat!(
+            "SELECT seq FROM entries WHERE workspace = $1 AND kind = 'key' AND seq < $2 AND ",
+            rare_kinds!(),
+            " ORDER BY seq"
+        );
         let rows = session.rows(sql, [self.number.into(), size.into()])?;
         rows.iter().map(|row| Ok(row.try_get::<i64, _>(0)? as u64)).collect()
     }

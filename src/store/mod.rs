@@ -1,20 +1,47 @@
 //! All SQL, and the files beside the database. The same queries run on SQLite and PostgreSQL.
 
+/// The condition of the index on `entries.kind`. SQLite uses a partial index only if a query repeats it.
+macro_rules! rare_kinds {
+    () => {
+        "kind NOT IN ('run', 'receipt', 'failed', 'recheck', 'refuted')"
+    };
+}
+
+mod accounts;
 mod append;
+mod browse;
 mod database;
 mod files;
 mod head;
 mod index;
+mod jobs;
 mod ledger;
+mod members;
 mod proofs;
 mod records;
+mod search;
 mod text;
+mod tokens;
 
+pub use accounts::Credentials;
 pub use append::{Append, ClockJump, NewRecord};
-pub use database::Database;
-use database::Session;
+pub use browse::{ActivityFilter, StoredPack};
+pub use database::{Database, Session};
 pub use files::{Files, Pending};
 pub use index::IndexCheck;
-pub use ledger::Ledger;
+pub use jobs::{JobRow, JobState};
+pub use ledger::{Ledger, WorkspaceRow};
+pub use members::{InvitationRow, MemberRow};
+pub use proofs::Proven;
 pub use records::{Recheckable, StoredRecord, VERSIONS_COMPARED};
+pub use search::{Cursor, ListedRecord, RecordFilter};
 pub use text::StoredText;
+pub use tokens::TokenRow;
+
+use crate::timestamp::Timestamp;
+
+/// Reads a time column.
+fn time_at(row: &sqlx::any::AnyRow, column: usize) -> anyhow::Result<Timestamp> {
+    let time = chrono::DateTime::from_timestamp_micros(sqlx::Row::try_get(row, column)?);
+    time.and_then(Timestamp::new).ok_or_else(|| anyhow::anyhow!("a stored time is out of range"))
+}

@@ -17,9 +17,20 @@ use crate::{
 /// Nodes from this level up are stored: one row for every eight entries.
 pub const LOWEST_STORED_LEVEL: u32 = 4;
 
+/// An entry, shown to be in the ledger that a checkpoint signs.
+pub struct Proven {
+    pub header: Header,
+    pub entry: Entry,
+    /// Exactly the texts that are hashed.
+    pub header_text: String,
+    pub facts_text: String,
+    /// The siblings from its leaf up to the root.
+    pub path: Vec<Digest>,
+}
+
 impl Ledger {
-    /// An entry, shown to be in the ledger that `head` signs.
-    pub(super) fn proven_entry(&self, session: &mut Session, seq: u64, head: &Checkpoint) -> Result<(Header, Entry)> {
+    /// `head` must be known to be signed by the workspace's key.
+    pub fn prove(&self, session: &mut Session, seq: u64, head: &Checkpoint) -> Result<Proven> {
         let sql = "SELECT header, facts FROM entries WHERE workspace = $1 AND seq = $2";
         let row = session.rows(sql, [self.number.into(), seq.into()])?.pop().filter(|_| seq < head.size);
         let row = row.ok_or_else(|| Fault::missing(&(seq..=seq).into()))?;
@@ -29,7 +40,8 @@ impl Ledger {
             let message = "does not lead to the signed root: it, or an entry or tree node near it, was changed";
             return Err(Fault::at_entry(Stage::Ledger, seq, message).into());
         }
-        Ok(parse_entry(seq, &header, &facts)?)
+        let (parsed, entry) = parse_entry(seq, &header, &facts)?;
+        Ok(Proven { header: parsed, entry, header_text: header, facts_text: facts, path: proof })
     }
 
     /// Whether the ledger at `head` starts with the ledger at `earlier`.

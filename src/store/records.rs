@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Append, index::dependence_code, ledger::parse_entry, text};
+use super::{Append, Session, index::dependence_code, ledger::parse_entry, text};
 use crate::{
     digest::Digest,
     ledger::{
@@ -68,9 +68,7 @@ impl Append<'_> {
     /// The text of a record that is stored, or was pushed here.
     pub fn text_of(&mut self, record: &StoredRecord) -> Result<Vec<u8>> {
         self.flush()?;
-        let sql = "SELECT body FROM texts WHERE workspace = $1 AND seq = $2";
-        let row = self.session.rows(sql, [self.ledger.number.into(), record.header.seq.into()])?.pop();
-        Ok(sealed_text(record, row.map(|row| row.try_get(0)).transpose()?)?)
+        self.session.text_of(self.ledger.number, record)
     }
 
     /// The next records from `from` whose outcome a new key of this kind could change. Empty at the end.
@@ -109,11 +107,20 @@ impl Append<'_> {
     }
 }
 
-fn stored_entry(row: &AnyRow) -> Result<(Header, Entry)> {
+impl Session {
+    /// Fails unless it is the text that the record's facts name.
+    pub fn text_of(&mut self, workspace: i64, record: &StoredRecord) -> Result<Vec<u8>> {
+        let sql = "SELECT body FROM texts WHERE workspace = $1 AND seq = $2";
+        let row = self.rows(sql, [workspace.into(), record.header.seq.into()])?.pop();
+        Ok(sealed_text(record, row.map(|row| row.try_get(0)).transpose()?)?)
+    }
+}
+
+pub(super) fn stored_entry(row: &AnyRow) -> Result<(Header, Entry)> {
     Ok(parse_entry(row.try_get::<i64, _>(0)? as u64, &row.try_get::<String, _>(1)?, &row.try_get::<String, _>(2)?)?)
 }
 
-fn stored_record(row: &AnyRow) -> Result<StoredRecord> {
+pub(super) fn stored_record(row: &AnyRow) -> Result<StoredRecord> {
     match stored_entry(row)? {
         (header, Entry::Record(entry)) => Ok(StoredRecord { header, entry }),
         (header, _) => Err(Fault::at_entry(Stage::Index, header.seq, "is listed as a record, but is none").into()),

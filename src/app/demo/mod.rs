@@ -15,10 +15,14 @@ use chrono_tz::Tz;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Config, Deployment, ImportCounts, NewWorkspace, Pending, TrustRequest, Workspace, system_clock};
+use super::{
+    Access, Config, Deployment, GrantRequest, ImportCounts, NewWorkspace, Pending, Token, TrustRequest, Workspace,
+    system_clock,
+};
 use crate::{
     input::{Found, Place},
     keys::{SigningKey, TrustedKey},
+    ledger::Content,
     period::{Calendar, Period},
     record::runback::seal,
     timestamp::Timestamp,
@@ -33,6 +37,20 @@ pub struct Demo {
     pub workspace_key: PathBuf,
     pub source_keys: [PathBuf; 2],
     pub records: u64,
+}
+
+impl Demo {
+    /// For the compliance lead, and for an auditor of the later quarter.
+    pub fn invitations(&self) -> Result<[Token; 2]> {
+        let periods = vec![self.quarters[1].name.clone()];
+        let grant =
+            self.workspace.grant(GrantRequest { periods, agents: Vec::new(), content: Content::Full, until: None })?;
+        let invite = |email: &str, access| self.workspace.invite(Some(&email.parse()?), &access);
+        Ok([
+            invite("lead@mutual.example", Access::Admin)?,
+            invite("auditor@assurance.example", Access::Auditor(grant))?,
+        ])
+    }
 }
 
 /// Makes the workspace in `folder`, for the last two whole quarters.

@@ -1,12 +1,14 @@
 //! Importing: records are checked and compressed on all cores, then sealed in batches, each one durable commit.
 
 mod arrival;
+mod report;
 mod seal;
 
 use std::path::Path;
 
 use anyhow::{Error, Result};
 use arrival::Arrival;
+pub use report::ImportReport;
 use serde::Serialize;
 
 use super::Workspace;

@@ -52,8 +52,10 @@ pub fn batch(
         let (verdict, problem) = (arrival.entry.outcome.verdict(trust), arrival.problem.take());
         let fate = match (known.insert(arrival.entry.identity), arrival.entry.subject()) {
             (false, _) => Fate::Duplicate,
-            (true, Some(subject)) => push(workspace, &mut append, arrival, versions.entry(subject).or_default())?,
-            (true, None) => push(workspace, &mut append, arrival, &mut Vec::new())?,
+            (true, Some(subject)) => {
+                push(workspace, &mut append, arrival, verdict, versions.entry(subject).or_default())?
+            }
+            (true, None) => push(workspace, &mut append, arrival, verdict, &mut Vec::new())?,
         };
         sealed.push(Sealed { place, fate, verdict, problem });
     }
@@ -66,6 +68,7 @@ fn push(
     workspace: &Workspace,
     append: &mut Append<'_>,
     arrival: Arrival,
+    verdict: Verdict,
     versions: &mut Vec<StoredRecord>,
 ) -> Result<Fate> {
     if versions.iter().any(|earlier| is_rewrapped(&arrival, earlier)) {
@@ -80,7 +83,7 @@ fn push(
             draft = draft.dated_as(&earlier.header);
         }
     }
-    let header = append.push_record(draft, NewRecord { entry: &entry, depends_on, text });
+    let header = append.push_record(draft, NewRecord { entry: &entry, depends_on, verdict, text });
     let fate = if entry.link == Some(Link::Conflicts) { Fate::Conflict } else { Fate::New };
     versions.drain(..versions.len().saturating_sub(VERSIONS_COMPARED - 1));
     versions.push(StoredRecord { header, entry });

@@ -1,9 +1,8 @@
 //! `import`.
 
-use std::{fmt::Display, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use serde::Serialize;
+use anyhow::Result;
 
 use crate::{
     app::{ImportCounts, ImportEvent, Workspace},
@@ -11,7 +10,7 @@ use crate::{
         Exit,
         output::{Out, Progress, warn},
     },
-    input::{self, Place},
+    input,
     text::{counted, with_commas},
 };
 
@@ -25,42 +24,25 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Default, Serialize)]
-struct Outcome {
-    #[serde(flatten)]
-    counts: ImportCounts,
-    /// The first of the lines that went to standard error.
-    problems: Vec<String>,
-    problems_not_listed: u64,
-}
-
 impl Args {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        let (progress, mut outcome, mut exit) = (Progress::new(), Outcome::default(), Exit::Done);
-        let mut complain = |place: &Place, cause: &dyn Display, severity: Exit| {
-            let line = format!("{place}: {cause}");
-            progress.pause(|| warn(&line));
-            exit = exit.max(severity);
-            match outcome.problems.len() < PROBLEMS_LISTED {
-                true => outcome.problems.push(line),
-                false => outcome.problems_not_listed += 1,
-            }
-        };
+        let (progress, mut exit) = (Progress::new(), Exit::Done);
         let read = |sink: &mut dyn input::Sink<_>| self.paths.iter().try_for_each(|path| input::read_path(path, sink));
-        let counts = workspace.import(read, &mut |event| match event {
-            ImportEvent::Failed(place, problem) => {
-                complain(place, &format_args!("INVALID, kept as an exception: {problem}"), Exit::Invalid)
+        let report = workspace.import_reporting(read, &mut |event| {
+            event.problem().inspect(|problem| progress.pause(|| warn(problem)));
+            match *event {
+                ImportEvent::Failed(..) => exit = exit.max(Exit::Invalid),
+                ImportEvent::Unreadable(_, cause) => exit = exit.max(cause.into()),
+                ImportEvent::Sealed(counts) => progress.update(|| summary(counts)),
             }
-            ImportEvent::Unreadable(place, cause) => complain(place, cause, cause.into()),
-            ImportEvent::Sealed(counts) => progress.update(|| summary(counts)),
         })?;
         drop(progress);
-        ensure!(counts.new + counts.duplicate + counts.unreadable > 0, "found no records to import");
 
         if self.json {
-            out.json(&Outcome { counts, ..outcome })?;
+            out.json(&report)?;
             return Ok(exit);
         }
+        let counts = report.counts;
         out.line(summary(&counts))?;
         if counts.conflicts > 0 {
             let records = counted(counts.conflicts, "record");
@@ -80,5 +62,3 @@ fn summary(counts: &ImportCounts) -> String {
         [counts.new, counts.duplicate, counts.unconfirmed, counts.failed, counts.unreadable].map(with_commas);
     format!("{new} new, {duplicate} duplicate, {unconfirmed} unconfirmed, {failed} failed, {unreadable} unreadable")
 }
-
-const PROBLEMS_LISTED: usize = 1000;

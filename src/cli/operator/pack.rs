@@ -43,16 +43,22 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum ContentArg {
+pub enum ContentArg {
     Full,
     Withheld,
+}
+
+impl From<ContentArg> for Content {
+    fn from(content: ContentArg) -> Self {
+        if let ContentArg::Full = content { Self::Full } else { Self::Withheld }
+    }
 }
 
 impl Args {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
         let mut request = PackRequest {
             agents: self.agent,
-            content: if let ContentArg::Full = self.content { Content::Full } else { Content::Withheld },
+            content: self.content.into(),
             intervals: self.interval.into_iter().collect(),
             challenge: self.challenge,
             ..PackRequest::of(self.period)

@@ -13,9 +13,9 @@ use tally::{Checked, Format, Tally};
 
 use super::{Exit, output::warn, read_keys, read_text};
 use crate::{
-    digest::{Digest, decode_hex_of_any_case},
+    digest::Digest,
     input::{self, Found, Place, Sink, Unreadable},
-    keys::{PublicKey, Secret, TrustList, TrustedKey},
+    keys::{PublicKey, Secret, TrustList},
     ledger::audit::Halt,
     pack::{Auditor, Container, Kept, is_pack, verify},
     parallel::{Feed, pipeline},
@@ -84,12 +84,12 @@ impl Args {
         for error in pinned.iter().chain(&record_signers).filter_map(|key| key.check_usable().err()) {
             warn(format_args!("warning: a key that you gave confirms nothing: {error}"));
         }
-        let bare = pinned.iter().filter(|key| matches!(key, TrustedKey::Key(_))).map(TrustedKey::fingerprint);
         let mut auditor = Auditor {
-            pack_signers: bare.chain(self.fingerprint.iter().copied()).collect(),
+            pack_signers: self.fingerprint.clone(),
             record_signers: record_signers.into_iter().collect(),
             since: self.since.as_deref().map(kept).transpose()?,
         };
+        auditor.pin(&pinned);
         let mut trust: TrustList = pinned.into_iter().collect();
         trust.add_for_runs(PublicKey::RUNBACK);
         for secret in self.key.iter().filter(|secret| !secret.is_empty()).cloned().map(Secret::new) {
@@ -146,9 +146,8 @@ fn kept(path: &Path) -> Result<Kept> {
     kept.with_context(|| format!("--since {}", path.display()))
 }
 
-/// People copy fingerprints with colons, spaces and capitals.
 fn fingerprint(text: &str) -> Result<Digest, &'static str> {
-    decode_hex_of_any_case(&text.replace([':', ' '], "")).map(Digest).ok_or("a fingerprint is 64 hex digits")
+    Digest::from_typed(text).ok_or("a fingerprint is 64 hex digits")
 }
 
 pub const EXAMPLES: &str = "Examples:

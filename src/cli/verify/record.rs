@@ -8,7 +8,7 @@ use crate::{
     cli::output::Out,
     input::Place,
     keys::{TrustList, Verdict},
-    record::{Check, Detail, Finding, Outcome, Problem, Unchecked, clas, runback},
+    record::{CheckLine, CheckState, Detail, Finding, Outcome, Problem, Unchecked},
 };
 
 #[derive(Serialize)]
@@ -28,11 +28,22 @@ impl<'a> Shape<'a> {
 pub fn show(out: &mut Out, place: &Place, finding: &Finding, trust: &TrustList) -> io::Result<()> {
     out.verdict(finding.verdict, &place.file)?;
     match &finding.detail {
-        Detail::Run(run) => show_run(out, run, finding)?,
-        Detail::Receipt(receipt) => show_receipt(out, receipt, finding)?,
+        Detail::Run(run) => {
+            out.field("run", run.meta.run_id.as_deref().unwrap_or("(no id)"))?;
+            out.field("events", run.meta.event_count)?;
+        }
+        Detail::Receipt(receipt) => out.field("envelope", receipt.envelope)?,
     }
+    for CheckLine { name, state, note } in finding.checklist() {
+        match state {
+            CheckState::Passed => out.field(&name, format_args!("ok: {note}"))?,
+            CheckState::Failed => out.field(&name, format_args!("FAILED: {note}"))?,
+            CheckState::Unconfirmed => out.field(&name, note)?,
+        }
+    }
+    finding.unsigned().map_or(Ok(()), |unsigned| out.field("unsigned", unsigned))?;
     if finding.verdict != Verdict::Invalid {
-        out.field("result", reason(finding, trust))?;
+        out.field("result", finding.reason(trust))?;
     }
     match finding.outcome {
         _ if finding.verdict != Verdict::Unverified => Ok(()),
@@ -46,53 +57,5 @@ pub fn show(out: &mut Out, place: &Place, finding: &Finding, trust: &TrustList) 
 }
 
 pub fn show_briefly(out: &mut Out, place: &Place, finding: &Finding, trust: &TrustList) -> io::Result<()> {
-    out.verdict(finding.verdict, format_args!("{place}: {}", reason(finding, trust)))
-}
-
-fn reason(finding: &Finding, trust: &TrustList) -> String {
-    match (finding.problems.first(), &finding.outcome, &finding.detail) {
-        (Some(problem), ..) => problem.to_string(),
-        (_, Outcome::Unchecked(Unchecked::UnsupportedEnvelope), Detail::Receipt(receipt)) => {
-            format!("the {} envelope is unsupported, so nothing was checked", receipt.envelope)
-        }
-        _ => finding.outcome.explain(trust),
-    }
-}
-
-fn show_run(out: &mut Out, run: &runback::Detail, finding: &Finding) -> io::Result<()> {
-    out.field("run", run.meta.run_id.as_deref().unwrap_or("(no id)"))?;
-    out.field("events", run.meta.event_count)?;
-    for check in [Check::Schema, Check::Summary, Check::Chain, Check::Digest, Check::Cassette, Check::Signature] {
-        let mut problems = finding.problems.iter().filter(|problem| problem.check == check).peekable();
-        let state = match (check, run.checks.signature) {
-            (Check::Signature, runback::SignatureState::Unsigned) => "none",
-            (Check::Signature, runback::SignatureState::NoKey) => "not checked",
-            (Check::Signature, runback::SignatureState::ValidUnpinned) => "holds, but the key is not trusted",
-            _ => "ok",
-        };
-        if problems.peek().is_none() {
-            out.field(&check.to_string(), state)?;
-        }
-        problems.try_for_each(|problem| out.field(&check.to_string(), format_args!("FAILED: {}", problem.message)))?;
-    }
-    out.field("unsigned", "everything outside the events, such as run.metadata and manifest.generated_at")
-}
-
-fn show_receipt(out: &mut Out, receipt: &clas::Detail, finding: &Finding) -> io::Result<()> {
-    out.field("envelope", receipt.envelope)?;
-    for proof in &receipt.proofs {
-        let is_unchecked = proof.errors.iter().all(|code| code == "ERR_MISSING_PUBLIC_KEY");
-        let state = if proof.ok {
-            "ok"
-        } else if is_unchecked {
-            "not checked"
-        } else {
-            "FAILED"
-        };
-        out.field(proof.role, format_args!("{state} ({})", proof.signer.as_deref().unwrap_or("no signer named")))?;
-    }
-    for problem in &finding.problems {
-        out.field(&problem.check.to_string(), format_args!("FAILED: {}", problem.message))?;
-    }
-    if receipt.unsigned.is_empty() { Ok(()) } else { out.field("unsigned", receipt.unsigned.join(", ")) }
+    out.verdict(finding.verdict, format_args!("{place}: {}", finding.reason(trust)))
 }

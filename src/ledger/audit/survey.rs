@@ -151,7 +151,9 @@ impl Pass<'_> {
         let is_about = match header.kind {
             Kind::Run | Kind::Receipt => header.about.is_some(),
             Kind::Recheck | Kind::Refuted | Kind::Issued => true,
-            Kind::Workspace | Kind::Key | Kind::Failed | Kind::Pack | Kind::Gap => false,
+            Kind::Workspace | Kind::Key | Kind::Settings | Kind::Activity | Kind::Failed | Kind::Pack | Kind::Gap => {
+                false
+            }
         };
         let is_timeless = header.at == header.recorded_at && header.agent.is_none();
         let rules = [

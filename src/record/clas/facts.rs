@@ -1,5 +1,7 @@
 //! Draws a receipt's facts. It reads the signed payloads back, so an unsigned member cannot become a fact.
 
+use std::collections::HashSet;
+
 use super::{Envelope, Receipt};
 use crate::{
     canonical::{Json, Value},
@@ -42,22 +44,27 @@ impl Receipt<'_> {
         }
     }
 
-    /// The members that no signature covers, leaving out the proofs themselves.
-    pub(super) fn unsigned_members(&self) -> Vec<String> {
-        if !self.signed.envelope.is_supported() {
-            return Vec::new();
-        }
+    /// The receipt's members, with those in `metadata` as `metadata.NAME`, and whether a signature covers each.
+    pub fn members(&self) -> Vec<(String, Value<'_>, bool)> {
         let parts = [self.part(0), self.part(1)];
-        let proof_members: &[&str] = match self.signed.envelope {
-            Envelope::Scoped => &["proofs"],
-            Envelope::Agent10 => &["signature"],
-            _ => &[],
+        let signed: HashSet<_> = parts.iter().flat_map(|part| members(part.root())).map(|(path, _)| path).collect();
+        // Where part of the proof is signed, the rest of it is not.
+        let marked =
+            |(path, value): (Path, _)| (path.to_string(), value, signed.contains(&path) && path.to_string() != PROOF);
+        members(self.body).map(marked).collect()
+    }
+
+    /// Those that no signature covers, leaving out the proofs themselves.
+    pub(super) fn unsigned_members(&self) -> Vec<String> {
+        let proofs = match self.signed.envelope {
+            envelope if !envelope.is_supported() => return Vec::new(),
+            Envelope::Scoped => "proofs",
+            Envelope::Agent10 => "signature",
+            _ => PROOF,
         };
-        let top_level = parts.each_ref().map(Json::root);
-        let mut unsigned = uncovered(self.body, &top_level, &[proof_members, &["metadata"]].concat());
-        let metadata = uncovered(self.body.get("metadata"), &[top_level[0].get("metadata")], &["proof"]);
-        unsigned.extend(metadata.into_iter().map(|name| format!("metadata.{name}")));
-        unsigned
+        let unsigned =
+            self.members().into_iter().filter(|(name, _, is_signed)| !is_signed && name != proofs && name != PROOF);
+        unsigned.map(|(name, ..)| name).collect()
     }
 
     fn part(&self, index: usize) -> Json<'_> {
@@ -65,11 +72,31 @@ impl Receipt<'_> {
     }
 }
 
-fn uncovered(object: Value<'_>, signed: &[Value<'_>], skipped: &[&str]) -> Vec<String> {
-    let names = |object: Value<'_>| object.members().map(|(name, _)| name.to_string()).collect::<Vec<_>>();
-    let covered: std::collections::HashSet<_> = signed.iter().copied().flat_map(names).collect();
-    names(object).into_iter().filter(|name| !covered.contains(name) && !skipped.contains(&name.as_str())).collect()
+/// A member's whole name, since a shortened or dotted one could be mistaken for another's.
+#[derive(PartialEq, Eq, Hash)]
+struct Path {
+    is_in_metadata: bool,
+    name: Vec<u8>,
+    shown: String,
 }
+
+impl std::fmt::Display for Path {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", if self.is_in_metadata { "metadata." } else { "" }, self.shown)
+    }
+}
+
+fn members(receipt: Value<'_>) -> impl Iterator<Item = (Path, Value<'_>)> {
+    let path = |is_in_metadata| {
+        move |(name, value): (Value<'_>, _)| {
+            (Path { is_in_metadata, name: name.canonical(), shown: name.to_string() }, value)
+        }
+    };
+    let top = receipt.members().filter(|(name, value)| !(name.is("metadata") && value.is_object()));
+    top.map(path(false)).chain(receipt.get("metadata").members().map(path(true)))
+}
+
+const PROOF: &str = "metadata.proof";
 
 const TRUST_OUTCOMES: [&str; 9] = [
     "approval",

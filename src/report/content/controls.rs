@@ -5,7 +5,7 @@ use crate::{
     controls::{ControlResult, Framework, Status},
     pack::Summary,
     period::Period,
-    text::with_commas,
+    text::{capitalised, with_commas},
 };
 
 pub fn blocks(summary: &Summary) -> Vec<Block> {
@@ -93,10 +93,5 @@ fn badge(status: Status) -> Cell {
         Status::Open | Status::NeedsDocument => Tone::Caution,
         Status::NoEvidence | Status::NotApplicable => Tone::Neutral,
     };
-    Cell::Badge(tone, capitalised(&status.to_string().replace('-', " ")))
-}
-
-fn capitalised(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+    Cell::Badge(tone, status.label().into())
 }

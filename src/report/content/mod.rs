@@ -5,6 +5,8 @@ mod exceptions;
 mod ledger;
 mod totals;
 
+pub use totals::daily;
+
 use super::document::{Align, Block, Cell, Column, Document, Figure, Section, Table, Tone};
 use crate::{
     controls::Status,

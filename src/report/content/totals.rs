@@ -50,7 +50,7 @@ fn composition(totals: &Totals) -> Block {
 }
 
 /// A long period gets one bar for several days.
-fn daily(manifest: &Manifest) -> Chart {
+pub fn daily(manifest: &Manifest) -> Chart {
     let days: Vec<_> = manifest.terms.period.days().collect();
     let width = days.len().div_ceil(400);
     let format = if days.len() > 366 { "%-d %b %Y" } else { "%-d %b" };

@@ -1,0 +1,88 @@
+//! The use cases of a running server. Everything that a signed-in person reads goes through a [`Viewer`], which
+//! applies their grant.
+
+mod background;
+mod credentials;
+mod joining;
+mod ledger;
+mod packs;
+mod records;
+mod results;
+mod sign_in;
+mod viewer;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use anyhow::Result;
+pub use background::CheckState;
+pub use credentials::{Authenticator, NewPassword};
+pub use joining::OpenInvitation;
+pub use ledger::{EntryPage, ProvenEntry};
+pub use packs::{Job, PackOrder, Requested};
+pub use records::{OpenedRecord, RecordPage, RecordQuery};
+pub use results::Results;
+pub use sign_in::ProviderIdentity;
+pub use viewer::{Permission, Viewer};
+
+use super::{Deployment, NotFound, Token, Workspace};
+pub use crate::store::{Cursor, JobState, ListedRecord, StoredPack};
+use crate::{ledger::Genesis, timestamp::Timestamp};
+
+pub struct Portal {
+    deployment: Deployment,
+    workspaces: Mutex<HashMap<i64, Workspace>>,
+    results: results::Cache,
+    checks: Mutex<HashMap<i64, CheckState>>,
+    openings: viewer::Openings,
+    jobs: background::Bell,
+}
+
+impl Portal {
+    pub fn new(deployment: Deployment) -> Arc<Self> {
+        let (workspaces, results, checks, openings, jobs) = Default::default();
+        Arc::new(Self { deployment, workspaces, results, checks, openings, jobs })
+    }
+
+    /// Each workspace's first entry, which holds its public key. The command line may add one at any time.
+    pub fn directory(&self) -> Result<Vec<Genesis>> {
+        Ok(self.all_workspaces()?.iter().map(|workspace| workspace.genesis().clone()).collect())
+    }
+
+    /// The workspace that an API token opens.
+    pub fn token_workspace(&self, token: &Token) -> Result<Option<Workspace>> {
+        let number = self.deployment.database.session()?.token_workspace(token.hash(), self.now())?;
+        number.map(|number| self.workspace(number)).transpose()
+    }
+
+    /// Fails if the database cannot be reached.
+    pub fn check_health(&self) -> Result<()> {
+        self.deployment.database.workspaces().map(drop)
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.deployment.config.clock)()
+    }
+
+    /// Those that open. One that does not must not take the others down.
+    fn all_workspaces(&self) -> Result<Vec<Workspace>> {
+        Ok(self.deployment.database.workspaces()?.iter().filter_map(|row| self.workspace(row.number).ok()).collect())
+    }
+
+    fn workspace(&self, number: i64) -> Result<Workspace> {
+        if let Some(workspace) = locked(&self.workspaces).get(&number) {
+            return Ok(workspace.clone());
+        }
+        let row = self.deployment.database.workspaces()?.into_iter().find(|row| row.number == number);
+        let workspace = self.deployment.open_row(row.ok_or(NotFound)?)?;
+        locked(&self.workspaces).insert(number, workspace.clone());
+        Ok(workspace)
+    }
+}
+
+/// What these locks guard is whole between statements, so a panic elsewhere leaves it usable.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

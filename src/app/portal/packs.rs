@@ -1,0 +1,154 @@
+//! Asking for packs and downloading them, within a grant.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek},
+};
+
+use anyhow::{Context, Result};
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+
+use super::{JobState, Permission, StoredPack, Viewer};
+use crate::{
+    app::{NotFound, PackRequest, Refused, Token},
+    digest::Hasher,
+    ledger::{
+        Actor, Content,
+        audit::{Fault, Stage},
+    },
+    pack::REPORT,
+    period::Period,
+    store::JobRow,
+};
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PackOrder {
+    pub period: Period,
+    /// Empty for every agent.
+    pub agents: Vec<String>,
+    pub content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct JobRequest {
+    pub actor: Actor,
+    pub order: PackOrder,
+}
+
+pub struct Job {
+    pub id: String,
+    pub order: PackOrder,
+    pub state: JobState,
+}
+
+pub enum Requested {
+    /// A pack on the same terms is still current. This is its closing entry.
+    Issued(u64),
+    Job(String),
+}
+
+impl PackOrder {
+    pub(super) fn request(&self) -> PackRequest {
+        PackRequest { agents: self.agents.clone(), content: self.content, ..PackRequest::of(&self.period.name) }
+    }
+}
+
+impl Viewer {
+    /// Newest first.
+    pub fn packs(&self) -> Result<Vec<StoredPack>> {
+        let mut packs = self.workspace.ledger.packs()?;
+        packs.retain(|pack| self.sees_pack(&pack.terms.period, &pack.terms.agents, pack.terms.content));
+        Ok(packs)
+    }
+
+    pub fn pack(&self, closing: u64) -> Result<StoredPack> {
+        Ok(self.packs()?.into_iter().find(|pack| pack.closing == closing).ok_or(NotFound)?)
+    }
+
+    /// Asking again gives the same pack or job, so that clicks alone cannot fill the disk.
+    pub fn request_pack(&self, mut order: PackOrder) -> Result<Requested> {
+        if let Some(grant) = self.grant().filter(|_| order.agents.is_empty()) {
+            order.agents = grant.agents.clone();
+        }
+        let is_allowed = self.may(Permission::Request) && self.sees_pack(&order.period, &order.agents, order.content);
+        is_allowed.then_some(()).ok_or(NotFound)?;
+        let (ledger, terms, now) = (&self.workspace.ledger, self.workspace.terms(&order.request())?, self.now());
+        order.agents = terms.agents.clone();
+
+        let evidence = ledger.last_evidence()?;
+        let is_current = |pack: &&StoredPack| {
+            pack.terms == terms
+                && pack.closing > evidence
+                && now < pack.as_at.plus(TimeDelta::days(1))
+                && (pack.as_at < terms.period.end) == (now < terms.period.end)
+                && ledger.files.pack_path(ledger.genesis.id, pack.closing).exists()
+        };
+        if let Some(pack) = self.packs()?.iter().find(is_current) {
+            return Ok(Requested::Issued(pack.closing));
+        }
+        let waiting = self.jobs()?;
+        if let Some(job) = waiting.iter().find(|job| job.order == order) {
+            return Ok(Requested::Job(job.id.clone()));
+        }
+        Refused::unless(
+            waiting.len() < MOST_JOBS,
+            "several packs are already being built; try again when they are done",
+        )?;
+        let (id, request) =
+            (Token::generate().reveal().to_owned(), JobRequest { actor: self.workspace.actor.clone(), order });
+        ledger.database.session()?.add_job(&id, ledger.number, serde_json::to_string(&request)?, now)?;
+        self.portal.jobs.ring();
+        Ok(Requested::Job(id))
+    }
+
+    /// Those that are waiting or building.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        let ledger = &self.workspace.ledger;
+        let rows = ledger.database.session()?.unfinished_jobs(ledger.number)?;
+        rows.into_iter().filter_map(|row| self.seen_job(row).transpose()).collect()
+    }
+
+    pub fn job(&self, id: &str) -> Result<Job> {
+        let ledger = &self.workspace.ledger;
+        id.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(()).ok_or(NotFound)?;
+        let row = ledger.database.session()?.job(ledger.number, id)?.ok_or(NotFound)?;
+        Ok(self.seen_job(row)?.ok_or(NotFound)?)
+    }
+
+    pub fn download_zip(&self, closing: u64) -> Result<(StoredPack, File)> {
+        let opened = self.open_pack(closing)?;
+        self.note_downloaded("pack", closing).map(|()| opened)
+    }
+
+    pub fn download_report(&self, closing: u64) -> Result<(StoredPack, Vec<u8>)> {
+        let ((pack, file), mut report) = (self.open_pack(closing)?, Vec::new());
+        zip::ZipArchive::new(file)?.by_name(REPORT)?.read_to_end(&mut report)?;
+        self.note_downloaded("report", closing).map(|()| (pack, report))
+    }
+
+    /// A file that is not the one that was issued is never handed out.
+    fn open_pack(&self, closing: u64) -> Result<(StoredPack, File)> {
+        let (ledger, pack, mut hasher) = (&self.workspace.ledger, self.pack(closing)?, Hasher::default());
+        let gone =
+            || Refused("this pack's file is no longer on the server; download the report again for a new one".into());
+        let mut file = File::open(ledger.files.pack_path(ledger.genesis.id, closing)).with_context(gone)?;
+        io::copy(&mut io::BufReader::with_capacity(1 << 20, &file), &mut hasher)?;
+        if hasher.finish() != pack.issued.sha256 {
+            return Err(Fault::new(Stage::Files, format!("pack {closing}"), "is not the pack that was issued").into());
+        }
+        file.rewind()?;
+        Ok((pack, file))
+    }
+
+    fn seen_job(&self, JobRow { id, request, state, .. }: JobRow) -> Result<Option<Job>> {
+        let JobRequest { order, .. } = serde_json::from_str(&request)?;
+        Ok(self.sees_pack(&order.period, &order.agents, order.content).then_some(Job { id, order, state }))
+    }
+
+    fn sees_pack(&self, period: &Period, agents: &[String], content: Content) -> bool {
+        self.grant().is_none_or(|grant| grant.covers_pack(period, agents, content))
+    }
+}
+
+const MOST_JOBS: usize = 5;
