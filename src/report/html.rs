@@ -12,6 +12,10 @@ pub fn render(document: &Document) -> Result<String, askama::Error> {
     Page { document }.render()
 }
 
+pub fn chart(chart: &Chart) -> Result<String, askama::Error> {
+    ChartView { chart }.render()
+}
+
 #[derive(Template)]
 #[template(path = "report/page.html")]
 struct Page<'a> {

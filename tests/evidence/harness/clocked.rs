@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 use tickmark::{
-    app::{ClockJump, Config, Deployment, NewWorkspace, PackRequest, TrustRequest, Workspace},
+    app::{ClockJump, Config, Deployment, NewWorkspace, PackRequest, Pending, TrustRequest, Workspace},
     input,
     keys::{PublicKey, TrustedKey},
     period::Calendar,
@@ -69,8 +69,8 @@ impl Moment<'_> {
     /// Calls `meanwhile` after each shard is written.
     #[track_caller]
     pub fn pack_while(&self, period: &str, meanwhile: &dyn Fn()) -> Issued {
-        let issued = self.open(|workspace| workspace.issue_pack(PackRequest::of(period), None, &|_, _| meanwhile()));
-        std::fs::copy(issued.unwrap().kept_at, self.operator.path("pack.zip")).unwrap();
+        let copy = Some(Pending::private(&self.operator.path("pack.zip")).unwrap());
+        self.open(|workspace| workspace.issue_pack(PackRequest::of(period), copy, &|_, _| meanwhile())).unwrap();
         self.operator.valid_pack("pack.zip")
     }
 
