@@ -21,3 +21,5 @@ mod report;
 mod store;
 pub mod text;
 pub mod timestamp;
+#[cfg(feature = "operator")]
+pub mod web;

@@ -4,20 +4,34 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::serve;
 use crate::{
     app::{PackRequest, demo},
     cli::{Exit, output::Out, verify},
     text::counted,
+    web::{DEFAULT_LISTEN, PublicUrl},
 };
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Where to serve the portal [default: 127.0.0.1:8080, or any free port]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Stop after verifying the pack
+    #[arg(long, conflicts_with = "listen")]
+    no_serve: bool,
+}
 
 impl Args {
     /// Uses `folder` if it is new or empty, and otherwise the first free one of `tickmark-demo`, `tickmark-demo-2`…
     pub fn run(self, folder: Option<PathBuf>, out: &mut Out) -> Result<Exit> {
         let folder = folder.unwrap_or_else(free_folder);
         ensure!(is_free(&folder), "{} is not empty, and the demo needs a folder of its own", folder.display());
+        let listener = match &self.listen {
+            _ if self.no_serve => None,
+            Some(address) => Some(serve::listen(address)?),
+            None => Some(serve::listen(DEFAULT_LISTEN).or_else(|_| serve::listen("127.0.0.1:0"))?),
+        };
         out.line(format_args!("Making a sample workspace in {}", folder.display()))?;
         out.flush()?;
         let demo = demo::build(&folder)?;
@@ -37,7 +51,7 @@ impl Args {
         out.line(format_args!("    --since {}", earlier.display()))?;
         out.flush()?;
 
-        let (trust, trust_records) = (vec![demo.workspace_key], demo.source_keys.into());
+        let (trust, trust_records) = (vec![demo.workspace_key.clone()], demo.source_keys.to_vec());
         let exit = verify::Args {
             paths: vec![later.clone()],
             trust,
@@ -47,12 +61,16 @@ impl Args {
         }
         .run()?;
         out.line("")?;
-        out.line(format_args!(
-            "Unzip {} and open report.pdf. To go on: tickmark --data {} check",
-            later.display(),
-            folder.display()
-        ))?;
-        Ok(exit)
+        out.line(format_args!("Unzip {} and open report.pdf to read it.", later.display()))?;
+        let Some(listener) = listener.filter(|_| exit == Exit::Done) else { return Ok(exit) };
+
+        let (site, [lead, auditor]) = (PublicUrl::from(listener.local_addr()?), demo.invitations()?);
+        out.line(
+            "To try the portal, open one of these one-time links. Each asks for a password and an authenticator app.",
+        )?;
+        out.line(format_args!("  Compliance lead  {}", site.invitation(&lead)))?;
+        out.line(format_args!("  Auditor          {}", site.invitation(&auditor)))?;
+        serve::serve(demo.deployment, listener, site, None, out)
     }
 }
 

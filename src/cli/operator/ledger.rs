@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono_tz::Tz;
 
 use crate::{
-    app::{Deployment, NewWorkspace, Pending, Workspace},
+    app::{Access, Deployment, NewWorkspace, Pending, Workspace},
     cli::{
         Exit,
         output::{Out, Progress},
@@ -31,6 +31,7 @@ pub struct InitArgs {
 impl InitArgs {
     pub fn run(self, deployment: &Deployment, out: &mut Out) -> Result<Exit> {
         let calendar = Calendar { zone: self.timezone, fiscal_year_start: self.fiscal_year_start };
+        let site = super::serve::public_url()?.unwrap_or_default();
         let workspace = deployment.init(NewWorkspace { name: self.name, calendar, sample: false })?;
         out.line(format_args!("Made the workspace {}", workspace.genesis().name))?;
         out.field("id", workspace.genesis().id)?;
@@ -40,7 +41,13 @@ impl InitArgs {
             Some(path) => out.field("signing key", format_args!("{}; back it up", path.display()))?,
             None => out.field("signing key", "AUDIT_ED25519_PRIVATE_KEY; every command needs it")?,
         }
-        out.line("Next: `tickmark trust add KEY.pem` for each source of records, and `tickmark import PATH`.")?;
+        out.line(
+            "Next, run `tickmark serve` and open this link, which makes you the admin. It works once, within 7 days:",
+        )?;
+        out.line(format_args!("  {}", site.invitation(&workspace.invite(None, &Access::Admin)?)))?;
+        out.line(
+            "Or stay here: `tickmark trust add KEY.pem` for each source of records, then `tickmark import PATH`.",
+        )?;
         Ok(Exit::Done)
     }
 }

@@ -4,6 +4,7 @@ mod demo;
 mod import;
 mod ledger;
 mod pack;
+mod serve;
 mod trust;
 
 use std::{env, path::PathBuf};
@@ -33,7 +34,7 @@ pub struct StoreArgs {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Make a sample workspace in a folder of its own, build a pack and verify it
+    /// Make a sample workspace in a folder of its own, build and verify a pack, and serve the portal
     #[command(after_help = "Example:\n  tickmark demo")]
     Demo(demo::Args),
     /// Make a workspace and its signing key
@@ -64,6 +65,15 @@ pub enum Command {
     /// Build the signed evidence pack for a period
     #[command(after_help = "Example:\n  tickmark pack --period 2026-Q3 --out 2026-Q3.zip")]
     Pack(pack::Args),
+    /// Serve the portal
+    #[command(after_help = "Example:\n  TICKMARK_PUBLIC_URL=https://audit.example.com tickmark serve")]
+    Serve(serve::ServeArgs),
+    /// Print a one-time link to the portal. It is also the way back in after a lost password
+    #[command(after_help = "Example:\n  tickmark invite pat@auditors.example --role auditor --period 2026-Q3")]
+    Invite(serve::InviteArgs),
+    /// API tokens
+    #[command(subcommand)]
+    Token(serve::TokenCommand),
 }
 
 impl Command {
@@ -79,6 +89,9 @@ impl Command {
             Self::Check => store.with(|workspace| ledger::check(workspace, &mut out)),
             Self::AcceptRestore => store.with(|workspace| ledger::accept_restore(workspace, &mut out)),
             Self::Pack(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Serve(args) => args.run(Deployment::open(store.config()?)?, &mut out),
+            Self::Invite(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Token(command) => store.with(|workspace| command.run(workspace, &mut out)),
         }?;
         out.flush()?;
         Ok(exit)
@@ -92,17 +105,22 @@ impl StoreArgs {
     }
 
     fn config(&self) -> Result<Config> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
-        let data = self.data.clone().or(variable("TICKMARK_DATA").map(PathBuf::from));
+        let data =
+            self.data.clone().or(env::var_os("TICKMARK_DATA").filter(|path| !path.is_empty()).map(PathBuf::from));
         // Many secret stores hold a PEM on one line, with its line breaks spelled out.
-        let key =
-            text("AUDIT_ED25519_PRIVATE_KEY").map(|pem| SigningKey::from_pem(&pem.replace("\\n", "\n"))).transpose();
+        let key = variable("AUDIT_ED25519_PRIVATE_KEY")
+            .map(|pem| SigningKey::from_pem(&pem.replace("\\n", "\n")))
+            .transpose();
         Ok(Config {
-            database_url: text("TICKMARK_DATABASE_URL"),
+            database_url: variable("TICKMARK_DATABASE_URL"),
             signing_key: key.map_err(|error| anyhow!("AUDIT_ED25519_PRIVATE_KEY: {error}"))?,
             clock_jump: if self.accept_clock_jump { ClockJump::Accept } else { ClockJump::Refuse },
             ..Config::new(data.unwrap_or_else(|| "tickmark-data".into()))
         })
     }
+}
+
+/// An empty variable counts as one that is not set.
+fn variable(name: &str) -> Option<String> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
 }

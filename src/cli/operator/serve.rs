@@ -1,0 +1,136 @@
+//! `serve`, and the commands that let people and programs in: `invite` and `token create`.
+
+use std::net::TcpListener;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use chrono::NaiveDate;
+
+use super::{pack::ContentArg, variable};
+use crate::{
+    app::{Access, Deployment, Email, GrantRequest, Workspace, portal::Portal},
+    cli::{
+        Exit, causes,
+        output::{Out, warn},
+    },
+    web::{self, DEFAULT_LISTEN, Provider, PublicUrl, Settings},
+};
+
+#[derive(clap::Args)]
+pub struct ServeArgs {
+    /// The address and port. For other machines, put it behind an HTTPS proxy and set TICKMARK_PUBLIC_URL
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN)]
+    listen: String,
+}
+
+impl ServeArgs {
+    pub fn run(self, deployment: Deployment, out: &mut Out) -> Result<Exit> {
+        deployment.check_workspaces()?;
+        let (provider, listener) = (provider()?, listen(&self.listen)?);
+        let bound = listener.local_addr()?;
+        let public_url = public_url()?.unwrap_or_else(|| bound.into());
+        if !bound.ip().is_loopback() && !public_url.is_https() {
+            warn(
+                "warning: passwords and records cross the network in clear text; use an HTTPS proxy, and set TICKMARK_PUBLIC_URL",
+            );
+        }
+        serve(deployment, listener, public_url, provider, out)
+    }
+}
+
+pub fn listen(address: &str) -> Result<TcpListener> {
+    TcpListener::bind(address)
+        .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))
+}
+
+pub fn serve(
+    deployment: Deployment,
+    listener: TcpListener,
+    public_url: PublicUrl,
+    provider: Option<Provider>,
+    out: &mut Out,
+) -> Result<Exit> {
+    out.line(format_args!("Listening on {}. Press Ctrl+C to stop.", PublicUrl::from(listener.local_addr()?)))?;
+    out.flush()?;
+    let complain = |error: &anyhow::Error| warn(format_args!("error: {}", causes(error)));
+    web::serve(Portal::new(deployment), Settings { public_url, provider, complain }, listener)?;
+    Ok(Exit::Done)
+}
+
+pub fn public_url() -> Result<Option<PublicUrl>> {
+    variable("TICKMARK_PUBLIC_URL")
+        .map(|url| url.parse().map_err(|error| anyhow!("TICKMARK_PUBLIC_URL: {error}")))
+        .transpose()
+}
+
+fn provider() -> Result<Option<Provider>> {
+    let Some(issuer) = variable("TICKMARK_OIDC_ISSUER") else { return Ok(None) };
+    let client_id = variable("TICKMARK_OIDC_CLIENT_ID")
+        .context("TICKMARK_OIDC_ISSUER is set, but TICKMARK_OIDC_CLIENT_ID is not")?;
+    Provider::new(issuer, client_id, variable("TICKMARK_OIDC_CLIENT_SECRET")).map(Some).context("TICKMARK_OIDC_ISSUER")
+}
+
+#[derive(clap::Args)]
+pub struct InviteArgs {
+    email: Email,
+    #[arg(long, value_enum)]
+    role: Role,
+    /// A period that the auditor may see. At least one is needed
+    #[arg(long, required_if_eq("role", "auditor"))]
+    period: Vec<String>,
+    /// Limit the auditor to this agent. May be repeated
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<String>,
+    /// Whether the auditor may read prompts and outputs [default: withheld]
+    #[arg(long, value_enum)]
+    content: Option<ContentArg>,
+    /// The last day of the auditor's access [default: in 90 days]
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    until: Option<NaiveDate>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Role {
+    Admin,
+    Member,
+    Auditor,
+}
+
+impl InviteArgs {
+    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let Self { email, role, period: periods, agent: agents, content, until } = self;
+        // Ignoring a limit would give someone more than was meant.
+        let is_limited = !periods.is_empty() || !agents.is_empty() || content.is_some() || until.is_some();
+        ensure!(role == Role::Auditor || !is_limited, "--period, --agent, --content and --until limit an auditor only");
+        let content = content.unwrap_or(ContentArg::Withheld).into();
+        let access = match role {
+            Role::Admin => Access::Admin,
+            Role::Member => Access::Member,
+            Role::Auditor => Access::Auditor(workspace.grant(GrantRequest { periods, agents, content, until })?),
+        };
+        let site = public_url()?.unwrap_or_default();
+        out.line(site.invitation(&workspace.invite(Some(&email), &access)?))?;
+        warn(format_args!("Give this link to {email}. It works once, within 7 days."));
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub enum TokenCommand {
+    /// Print a new API token, which can submit records and nothing else
+    #[command(after_help = "Example:\n  tickmark token create nightly-export")]
+    Create {
+        /// What uses it
+        name: String,
+        /// How long it works
+        #[arg(long, default_value_t = 365)]
+        days: u32,
+    },
+}
+
+impl TokenCommand {
+    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let Self::Create { name, days } = self;
+        out.line(workspace.create_api_token(&name, days)?.reveal())?;
+        Ok(Exit::Done)
+    }
+}

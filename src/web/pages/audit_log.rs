@@ -1,0 +1,102 @@
+//! `/audit-log`: the ledger's entries, and the checkpoints that sign them.
+
+use anyhow::Result;
+use askama::Template;
+use chrono_tz::Tz;
+
+use crate::{
+    app::portal::{CheckState, EntryPage, Viewer},
+    ledger::{Checkpoint, Entry, Header, Kind},
+    timestamp::Timestamp,
+    web::{
+        describe,
+        frame::{Badge, Frame},
+        reply::Reply,
+        request::Request,
+    },
+};
+
+#[derive(Template)]
+#[template(path = "portal/audit_log.html")]
+struct Page<'a> {
+    frame: Frame<'a>,
+    head: Checkpoint,
+    latest: Option<(Checkpoint, Timestamp)>,
+    check: Option<CheckState>,
+    /// Each with the checkpoint that was kept just after it, if any.
+    entries: Vec<(EntryRow, Option<Checkpoint>)>,
+    is_first_page: bool,
+    older: Option<u64>,
+}
+
+#[derive(Template)]
+#[template(path = "portal/checkpoints.html")]
+struct Checkpoints<'a> {
+    frame: Frame<'a>,
+    checkpoints: Vec<(Checkpoint, Timestamp)>,
+    is_first_page: bool,
+    older: Option<u64>,
+}
+
+pub struct EntryRow {
+    pub seq: u64,
+    pub kind: Badge,
+    pub description: String,
+    pub recorded_at: Timestamp,
+    pub is_record: bool,
+}
+
+impl EntryRow {
+    pub fn new(header: &Header, entry: &Entry, zone: Tz) -> Self {
+        let tone = if matches!(header.kind, Kind::Failed | Kind::Refuted | Kind::Gap) { "bad" } else { "plain" };
+        Self {
+            seq: header.seq,
+            kind: Badge::new(tone, describe::kind(header.kind)),
+            description: describe::entry(entry, header.about, zone),
+            recorded_at: header.recorded_at,
+            is_record: header.kind.is_record(),
+        }
+    }
+}
+
+pub fn list(request: &Request, viewer: &Viewer) -> Result<Reply> {
+    viewer.note_opened("the audit log", None, None)?;
+    let (frame, before) = (Frame::new(request, "/audit-log", "Audit log"), request.query.parsed("before"));
+    let EntryPage { entries, older } = viewer.entries(before)?;
+    let kept = viewer.checkpoints(entries.first().map(|(header, _)| header.seq + 2), PAGE)?;
+    let row = |(header, entry): &(Header, Entry)| {
+        let checkpoint = kept.iter().find(|(checkpoint, _)| checkpoint.size == header.seq + 1);
+        (EntryRow::new(header, entry, frame.zone()), checkpoint.map(|(checkpoint, _)| checkpoint.clone()))
+    };
+    let (entries, check) = (entries.iter().map(row).collect(), viewer.check_state());
+    let is_checking = matches!(check, Some(CheckState::Running { .. }));
+    let (head, latest) = (viewer.head()?, viewer.checkpoints(None, 1)?.pop());
+    Ok(Reply::page(&Page { frame, head, latest, check, entries, is_first_page: before.is_none(), older })?
+        .refreshing_if(is_checking))
+}
+
+pub fn checkpoints(request: &Request, viewer: &Viewer) -> Result<Reply> {
+    viewer.note_opened("the checkpoints", None, None)?;
+    let before = request.query.parsed("before");
+    let mut checkpoints = viewer.checkpoints(before, PAGE + 1)?;
+    let older = checkpoints.split_off(checkpoints.len().min(PAGE as usize)).pop().map(|(next, _)| next.size + 1);
+    let frame = Frame::new(request, "/audit-log", "Checkpoints");
+    Reply::page(&Checkpoints { frame, checkpoints, is_first_page: before.is_none(), older })
+}
+
+pub fn download_head(_: &Request, viewer: &Viewer) -> Result<Reply> {
+    let head = viewer.download_head()?;
+    Ok(Reply::json(&head)?.saved_as(&format!("checkpoint-{}", head.size), "json"))
+}
+
+pub fn seal(_: &Request, viewer: &Viewer) -> Result<Reply> {
+    viewer.as_member()?.seal_now()?;
+    Ok(Reply::redirect("/audit-log?done=sealed"))
+}
+
+pub fn verify(request: &Request, viewer: &Viewer) -> Result<Reply> {
+    viewer.start_check(request.site.settings.complain)?;
+    Ok(Reply::redirect("/audit-log"))
+}
+
+const PAGE: u64 = 50;

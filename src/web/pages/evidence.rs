@@ -1,0 +1,126 @@
+//! `/evidence`: one period at a glance, and the way to its pack.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use anyhow::Result;
+use askama::Template;
+use chrono::NaiveDate;
+
+use super::{packs::PackRow, period_view::PeriodView};
+use crate::{
+    app::{
+        daily_chart,
+        portal::{Job, Viewer},
+    },
+    controls::{Reason, Status},
+    pack::{AgentTotals, Summary},
+    web::{
+        frame::{Badge, Choice, Frame},
+        reply::Reply,
+        request::Request,
+    },
+};
+
+#[derive(Template)]
+#[template(path = "portal/evidence.html")]
+struct Page<'a> {
+    frame: Frame<'a>,
+    view: &'a PeriodView,
+    /// Markup from the report's own template.
+    chart: String,
+    silent_days: Vec<String>,
+    silent_day_count: u64,
+    exceptions: Vec<Exception>,
+    statuses: Vec<(Badge, usize)>,
+    agents: Vec<(&'a str, String, &'a AgentTotals)>,
+    agent_choices: Vec<Choice>,
+    may_include_content: bool,
+    packs: Vec<PackRow>,
+    jobs: Vec<Job>,
+}
+
+struct Exception {
+    description: &'static str,
+    control: String,
+    href: String,
+    count: u64,
+}
+
+pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
+    PeriodView::show(request, viewer, Frame::new(request, "/evidence", "Evidence"), |frame, view| {
+        viewer.note_opened("Evidence", Some(&view.period), None)?;
+        let (summary, silent) = (&*view.summary, silent_days(&view, viewer));
+        let mut agents: Vec<_> = summary.manifest.totals.agents.iter().collect();
+        agents.sort_by_key(|(_, totals)| Reverse(totals.records.total));
+        let runs_of = |name| view.link("/runs", "agent", &viewer.genesis().id.agent(name).to_string());
+        Reply::page(&Page {
+            frame,
+            view: &view,
+            chart: daily_chart(&summary.manifest)?,
+            silent_day_count: silent.len() as u64,
+            silent_days: silent.chunk_by(|day, next| day.succ_opt() == Some(*next)).map(day_range).collect(),
+            exceptions: exceptions(&view),
+            statuses: statuses(summary),
+            agents: agents
+                .into_iter()
+                .take(AGENTS_SHOWN)
+                .map(|(name, totals)| (name.as_str(), runs_of(name), totals))
+                .collect(),
+            agent_choices: Choice::agents(viewer, |_, _| false)?,
+            may_include_content: viewer.sees_content(),
+            packs: viewer
+                .packs()?
+                .into_iter()
+                .filter(|pack| pack.terms.period == view.period)
+                .map(PackRow::new)
+                .collect(),
+            jobs: viewer.jobs()?.into_iter().filter(|job| job.order.period == view.period).collect(),
+        })
+    })
+}
+
+/// The days that have ended without a record.
+fn silent_days(view: &PeriodView, viewer: &Viewer) -> Vec<NaiveDate> {
+    let (today, active) =
+        (viewer.genesis().calendar.day_of(view.summary.manifest.as_at), &view.summary.manifest.totals.days);
+    view.period.days().take_while(|day| *day < today).filter(|day| !active.contains_key(day)).collect()
+}
+
+fn day_range(days: &[NaiveDate]) -> String {
+    match days {
+        [first, .., last] => format!("{} to {}", first.format("%-d %b"), last.format("%-d %b")),
+        days => days.iter().map(|day| day.format("%a %-d %b").to_string()).collect(),
+    }
+}
+
+/// One row for each reason, under the first control that has it.
+fn exceptions(view: &PeriodView) -> Vec<Exception> {
+    let mut by_reason = BTreeMap::<Reason, Exception>::new();
+    for result in &view.summary.controls {
+        for (reason, listed) in &result.exceptions {
+            let (control, href) = (result.title.clone(), view.control_link(&result.id, &reason.to_string()));
+            by_reason.entry(*reason).or_insert(Exception {
+                description: reason.description(),
+                control,
+                href,
+                count: listed.count,
+            });
+        }
+    }
+    by_reason.into_values().collect()
+}
+
+fn statuses(summary: &Summary) -> Vec<(Badge, usize)> {
+    let order = [
+        Status::Pass,
+        Status::Exception,
+        Status::Open,
+        Status::NeedsDocument,
+        Status::NoEvidence,
+        Status::NotApplicable,
+    ];
+    let count = |status| summary.controls.iter().filter(|result| result.result == status).count();
+    order.into_iter().map(|status| (Badge::status(status), count(status))).filter(|(_, count)| *count > 0).collect()
+}
+
+const AGENTS_SHOWN: usize = 20;

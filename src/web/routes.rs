@@ -1,0 +1,128 @@
+//! Every address that the server answers, with who may use it. Nothing is served that is not listed here, and a
+//! handler's type is part of its rule, so a route cannot be added without one.
+
+use actix_web::{guard, http::Method};
+use anyhow::Result;
+
+use super::{
+    api, assets,
+    body::Accepts,
+    pages::{
+        activity, audit_log, entry, evidence, frameworks, invitation, packs, run, runs, settings, sign_in, upload,
+        verify,
+    },
+    reply::Reply,
+    request::Request,
+};
+use crate::app::{
+    NotFound, Workspace,
+    portal::{
+        Permission::{self, Administer, Contribute, Read},
+        Viewer,
+    },
+};
+
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub rule: Rule,
+    pub(super) accepts: Accepts,
+}
+
+#[derive(Clone, Copy)]
+pub enum Rule {
+    /// Open to all. A form must carry the CSRF token.
+    Anyone(fn(&Request) -> Result<Reply>),
+    /// Open to all at a limited rate. It reads no cookie's authority and keeps nothing, so it needs no CSRF token.
+    Verifier(fn(&Request) -> Result<Reply>),
+    /// A form must carry the CSRF token. The handler reads through the viewer, which applies their grant.
+    SignedIn(Permission, fn(&Request, &Viewer) -> Result<Reply>),
+    ApiToken(fn(&Request, &Workspace) -> Result<Reply>),
+}
+
+pub fn routes() -> &'static [Route] {
+    &ROUTES
+}
+
+impl Route {
+    pub(super) fn method_guard(&self) -> impl guard::Guard + use<> {
+        guard::Method(self.method.clone())
+    }
+}
+
+pub(super) static NOT_FOUND: Route = get("", Rule::Anyone(|_| Err(NotFound.into())));
+
+static ROUTES: [Route; 57] = {
+    use Rule::{Anyone, ApiToken, SignedIn, Verifier};
+    [
+        get("/healthz", Anyone(api::health)),
+        get("/static/{name}", Anyone(assets::file)),
+        get("/keys", Anyone(api::keys)),
+        get("/keys/{workspace}.pem", Anyone(api::key)),
+        get("/verify", Anyone(verify::form)),
+        post("/verify", Verifier(verify::check), Accepts::Files { mib: verify::MOST_MIB }),
+        post("/api/audit/verify", Verifier(api::verify), Accepts::Raw { mib: 8 }),
+        post("/api/records", ApiToken(api::submit), Accepts::Raw { mib: upload::MOST_MIB }),
+        get("/sign-in", Anyone(sign_in::form)),
+        form("/sign-in", Anyone(sign_in::with_password)),
+        get("/sign-in/sso", Anyone(sign_in::to_provider)),
+        get("/sign-in/sso/callback", Anyone(sign_in::from_provider)),
+        get("/invite/{token}", Anyone(invitation::form)),
+        form("/invite/{token}", Anyone(invitation::accept)),
+        form("/sign-out", SignedIn(Read, sign_in::out)),
+        form("/switch-workspace", SignedIn(Read, sign_in::switch)),
+        form("/end-preview", SignedIn(Read, settings::people::end_preview)),
+        get("/", SignedIn(Read, |_, _| Ok(Reply::redirect("/evidence")))),
+        get("/evidence", SignedIn(Read, evidence::show)),
+        form("/evidence/report", SignedIn(Permission::Request, packs::request)),
+        get("/evidence/jobs/{id}", SignedIn(Read, packs::job)),
+        get("/packs", SignedIn(Read, packs::list)),
+        get("/packs/{pack}", SignedIn(Read, packs::show)),
+        get("/packs/{pack}/zip", SignedIn(Read, packs::zip)),
+        get("/packs/{pack}/pdf", SignedIn(Read, packs::pdf)),
+        get("/frameworks", SignedIn(Read, frameworks::list)),
+        get("/frameworks/{control}", SignedIn(Read, frameworks::control)),
+        get("/runs", SignedIn(Read, runs::list)),
+        get("/runs/{seq}", SignedIn(Read, run::show)),
+        get("/runs/{seq}/download", SignedIn(Read, run::download)),
+        get("/audit-log", SignedIn(Read, audit_log::list)),
+        get("/audit-log/checkpoints", SignedIn(Read, audit_log::checkpoints)),
+        get("/audit-log/checkpoint.json", SignedIn(Read, audit_log::download_head)),
+        form("/audit-log/seal", SignedIn(Contribute, audit_log::seal)),
+        form("/audit-log/verify", SignedIn(Permission::Request, audit_log::verify)),
+        get("/audit-log/entries/{seq}", SignedIn(Read, entry::show)),
+        get("/audit-log/entries/{seq}/proof.json", SignedIn(Read, entry::download_proof)),
+        get("/activity", SignedIn(Read, activity::list)),
+        get("/upload", SignedIn(Contribute, upload::form)),
+        post("/upload", SignedIn(Contribute, upload::import), Accepts::Files { mib: upload::MOST_MIB }),
+        get("/settings", SignedIn(Administer, |_, _| Ok(Reply::redirect("/settings/people")))),
+        get("/settings/people", SignedIn(Administer, settings::people::list)),
+        get("/settings/people/invite", SignedIn(Administer, settings::access::invite_form)),
+        form("/settings/people/invite", SignedIn(Administer, settings::access::invite)),
+        get("/settings/people/access", SignedIn(Administer, settings::access::change_form)),
+        form("/settings/people/access", SignedIn(Administer, settings::access::change)),
+        form("/settings/people/new-link", SignedIn(Administer, settings::people::new_link)),
+        form("/settings/people/revoke", SignedIn(Administer, settings::people::revoke)),
+        form("/settings/people/preview", SignedIn(Administer, settings::people::preview)),
+        form("/settings/people/cancel-invitation", SignedIn(Administer, settings::people::cancel_invitation)),
+        get("/settings/keys", SignedIn(Administer, settings::keys::list)),
+        post("/settings/keys", SignedIn(Administer, settings::keys::add), Accepts::Files { mib: 1 }),
+        get("/settings/tokens", SignedIn(Administer, settings::tokens::list)),
+        form("/settings/tokens", SignedIn(Administer, settings::tokens::create)),
+        form("/settings/tokens/revoke", SignedIn(Administer, settings::tokens::revoke)),
+        get("/settings/workspace", SignedIn(Administer, settings::workspace::show)),
+        form("/settings/workspace", SignedIn(Administer, settings::workspace::change)),
+    ]
+};
+
+const fn get(path: &'static str, rule: Rule) -> Route {
+    Route { method: Method::GET, path, rule, accepts: Accepts::Nothing }
+}
+
+const fn form(path: &'static str, rule: Rule) -> Route {
+    post(path, rule, Accepts::Form)
+}
+
+const fn post(path: &'static str, rule: Rule, accepts: Accepts) -> Route {
+    Route { method: Method::POST, path, rule, accepts }
+}
