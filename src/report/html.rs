@@ -12,6 +12,7 @@ pub fn render(document: &Document) -> Result<String, askama::Error> {
     Page { document }.render()
 }
 
+/// One chart, for a page that brings its own style sheet.
 pub fn chart(chart: &Chart) -> Result<String, askama::Error> {
     ChartView { chart }.render()
 }
@@ -44,9 +45,13 @@ impl ChartView<'_> {
     /// The class of each set of x labels, with its room in characters. The style sheet shows one set.
     const LABEL_SETS: [(&'static str, usize); 2] = [("wide", 90), ("narrow", 44)];
 
-    /// The width of the y axis's labels, in characters.
-    fn gutter(&self) -> usize {
-        self.chart.ticks().iter().map(|tick| tick.label.len()).max().unwrap_or(0)
+    /// The class that leaves room for the y axis's labels. The portal's security policy allows no inline style.
+    fn gutter(&self) -> &'static str {
+        match self.chart.ticks().iter().map(|tick| tick.label.len()).max().unwrap_or(0) {
+            ..=3 => "hundreds",
+            4..=7 => "thousands",
+            _ => "millions",
+        }
     }
 }
 

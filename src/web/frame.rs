@@ -1,27 +1,30 @@
 //! What surrounds every page, and the small parts that pages share.
 
+use std::borrow::Borrow;
+
 use chrono_tz::Tz;
 
 use super::{assets, describe, reply::link, request::Request};
 use crate::{
     app::portal::{Permission, Viewer},
-    controls::Status,
+    controls::{ControlResult, Status},
     keys::Verdict,
     period::Period,
     record::{Ending, Facts},
-    text::{capitalised, shortened, with_commas},
+    text::{capitalised, counted, shortened, with_commas},
     timestamp::Timestamp,
 };
 
 pub struct Frame<'a> {
     pub title: String,
     /// The path of the navigation item that is current.
-    pub section: &'static str,
+    section: &'static str,
     pub viewer: Option<&'a Viewer>,
     pub csrf: String,
     pub notice: Option<Notice>,
     /// Carried by the navigation, so that the chosen period holds from page to page.
     period: &'a str,
+    path: &'a str,
 }
 
 pub struct Notice {
@@ -35,7 +38,7 @@ impl<'a> Frame<'a> {
         let done = DONE.iter().find(|(code, _)| *code == request.query.text("done"));
         let notice = done.map(|(_, text)| Notice { tone: "good", text: text.to_string() });
         let (viewer, csrf, period) = (request.viewer.as_ref(), request.csrf_token(), request.query.text("period"));
-        Self { title: shortened(&title.into(), 120), section, viewer, csrf, notice, period }
+        Self { title: shortened(&title.into(), 120), section, viewer, csrf, notice, period, path: &request.path }
     }
 
     pub fn telling(self, tone: &'static str, text: &str) -> Self {
@@ -61,6 +64,15 @@ impl<'a> Frame<'a> {
             }
         };
         allowed.map(|&(path, label, icon, _)| (path, href(path), label, icon)).collect()
+    }
+
+    pub fn is_in(&self, section: &str) -> bool {
+        self.section == section
+    }
+
+    /// Whether the request is for this tab, or for an address under it.
+    pub fn is_at(&self, tab: &str) -> bool {
+        self.path == tab || (tab != self.section && self.path.starts_with(tab))
     }
 
     pub fn may(&self, permission: Permission) -> bool {
@@ -96,8 +108,16 @@ impl<'a> Frame<'a> {
         time.utc().with_timezone(&self.zone()).format("%-d %b %Y, %H:%M:%S%.3f %Z").to_string()
     }
 
+    pub fn time_of_day(&self, time: &Timestamp) -> String {
+        time.utc().with_timezone(&self.zone()).format("%H:%M:%S").to_string()
+    }
+
     pub fn number(&self, number: &u64) -> String {
         with_commas(*number)
+    }
+
+    pub fn counted(&self, number: impl Borrow<u64>, noun: &str) -> String {
+        counted(*number.borrow(), noun)
     }
 
     pub fn asset(&self, name: &str) -> String {
@@ -133,6 +153,10 @@ impl Badge {
             Status::NoEvidence | Status::NotApplicable => "plain",
         };
         Self::new(tone, status.label())
+    }
+
+    pub fn result(control: &ControlResult) -> Self {
+        Self::status(control.result)
     }
 
     pub fn ending(facts: &Facts) -> Self {

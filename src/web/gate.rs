@@ -78,7 +78,11 @@ fn apply(rule: Rule, request: &Request) -> Result<Entry> {
 
 fn handle(request: &Request, route: &Route, workspace: Option<&Workspace>) -> Result<Reply> {
     match (route.rule, &request.viewer, workspace) {
-        (Rule::Anyone(handler) | Rule::Verifier(handler), ..) => handler(request),
+        (Rule::Anyone(handler), ..) => handler(request),
+        (Rule::Verifier(handler), ..) => {
+            let _seat = request.site.limits.running_verifications.take()?;
+            handler(request)
+        }
         (Rule::SignedIn(_, handler), Some(viewer), _) => handler(request, viewer),
         (Rule::ApiToken(handler), _, Some(workspace)) => handler(request, workspace),
         _ => Err(anyhow!("{} was admitted without what its rule needs", route.path)),

@@ -29,6 +29,8 @@ use crate::app::portal::Portal;
 pub struct Settings {
     pub public_url: PublicUrl,
     pub provider: Option<Provider>,
+    /// Every request comes through one proxy, which appends the client's address to `X-Forwarded-For`.
+    pub is_behind_proxy: bool,
     /// Told of each failure whose cause is not shown to the visitor.
     pub complain: fn(&anyhow::Error),
 }

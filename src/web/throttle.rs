@@ -2,7 +2,10 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, PoisonError},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -11,6 +14,7 @@ use crate::digest::Digest;
 
 pub struct Limits {
     pub verifications: Throttle,
+    pub running_verifications: Seats,
     pub sign_ins_by_client: Throttle,
     pub sign_ins_by_email: Throttle,
 }
@@ -19,6 +23,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             verifications: Throttle::new(20, Duration::from_secs(60)),
+            running_verifications: Seats(AtomicUsize::new(4)),
             sign_ins_by_client: Throttle::new(30, Duration::from_secs(5 * 60)),
             sign_ins_by_email: Throttle::new(8, Duration::from_secs(15 * 60)),
         }
@@ -70,11 +75,39 @@ impl Throttle {
     }
 }
 
+/// Bounds how many run at once, so that strangers at many addresses cannot take every thread.
+pub struct Seats(AtomicUsize);
+
+/// It is free again when dropped.
+pub struct Seat<'a>(&'a Seats);
+
+impl Seats {
+    pub fn take(&self) -> Result<Seat<'_>, Rejection> {
+        let taken = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1));
+        taken.map(|_| Seat(self)).map_err(|_| Rejection::too_many(5))
+    }
+}
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        self.0.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
 const MOST_KEYS: usize = 100_000;
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_seat_is_refused_until_one_is_given_up() {
+        let seats = Seats(AtomicUsize::new(1));
+        let seat = seats.take().unwrap();
+        assert!(seats.take().is_err());
+        drop(seat);
+        assert!(seats.take().is_ok());
+    }
 
     #[test]
     fn a_key_is_refused_until_its_window_closes_and_others_are_not() {

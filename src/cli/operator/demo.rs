@@ -70,7 +70,7 @@ impl Args {
         )?;
         out.line(format_args!("  Compliance lead  {}", site.invitation(&lead)))?;
         out.line(format_args!("  Auditor          {}", site.invitation(&auditor)))?;
-        serve::serve(demo.deployment, listener, site, None, out)
+        serve::serve(demo.deployment, listener, serve::settings(site), out)
     }
 }
 

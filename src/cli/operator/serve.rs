@@ -20,6 +20,9 @@ pub struct ServeArgs {
     /// The address and port. For other machines, put it behind an HTTPS proxy and set TICKMARK_PUBLIC_URL
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN)]
     listen: String,
+    /// Count rate limits against the last address in X-Forwarded-For. Only if every request comes through a proxy
+    #[arg(long)]
+    behind_proxy: bool,
 }
 
 impl ServeArgs {
@@ -33,7 +36,8 @@ impl ServeArgs {
                 "warning: passwords and records cross the network in clear text; use an HTTPS proxy, and set TICKMARK_PUBLIC_URL",
             );
         }
-        serve(deployment, listener, public_url, provider, out)
+        let settings = Settings { provider, is_behind_proxy: self.behind_proxy, ..settings(public_url) };
+        serve(deployment, listener, settings, out)
     }
 }
 
@@ -42,18 +46,17 @@ pub fn listen(address: &str) -> Result<TcpListener> {
         .with_context(|| format!("cannot listen on {address}; choose another address with --listen"))
 }
 
-pub fn serve(
-    deployment: Deployment,
-    listener: TcpListener,
-    public_url: PublicUrl,
-    provider: Option<Provider>,
-    out: &mut Out,
-) -> Result<Exit> {
+pub fn serve(deployment: Deployment, listener: TcpListener, settings: Settings, out: &mut Out) -> Result<Exit> {
     out.line(format_args!("Listening on {}. Press Ctrl+C to stop.", PublicUrl::from(listener.local_addr()?)))?;
     out.flush()?;
-    let complain = |error: &anyhow::Error| warn(format_args!("error: {}", causes(error)));
-    web::serve(Portal::new(deployment), Settings { public_url, provider, complain }, listener)?;
+    web::serve(Portal::new(deployment), settings, listener)?;
     Ok(Exit::Done)
+}
+
+/// With no provider and no proxy.
+pub fn settings(public_url: PublicUrl) -> Settings {
+    let complain = |error: &anyhow::Error| warn(format_args!("error: {}", causes(error)));
+    Settings { public_url, provider: None, is_behind_proxy: false, complain }
 }
 
 pub fn public_url() -> Result<Option<PublicUrl>> {

@@ -6,6 +6,7 @@ use chrono_tz::Tz;
 
 use crate::{
     app::portal::{CheckState, EntryPage, Viewer},
+    keys::PublicKey,
     ledger::{Checkpoint, Entry, Header, Kind},
     timestamp::Timestamp,
     web::{
@@ -25,17 +26,24 @@ struct Page<'a> {
     check: Option<CheckState>,
     /// Each with the checkpoint that was kept just after it, if any.
     entries: Vec<(EntryRow, Option<Checkpoint>)>,
-    is_first_page: bool,
-    older: Option<u64>,
+    first: Option<String>,
+    next: Option<String>,
 }
 
 #[derive(Template)]
 #[template(path = "portal/checkpoints.html")]
 struct Checkpoints<'a> {
     frame: Frame<'a>,
+    key: PublicKey,
     checkpoints: Vec<(Checkpoint, Timestamp)>,
-    is_first_page: bool,
-    older: Option<u64>,
+    first: Option<String>,
+    next: Option<String>,
+}
+
+impl Checkpoints<'_> {
+    fn signature(&self, checkpoint: &Checkpoint) -> Badge {
+        if checkpoint.is_signed_by(&self.key) { Badge::new("good", "Holds") } else { Badge::new("bad", "Fails") }
+    }
 }
 
 pub struct EntryRow {
@@ -71,8 +79,8 @@ pub fn list(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let (entries, check) = (entries.iter().map(row).collect(), viewer.check_state());
     let is_checking = matches!(check, Some(CheckState::Running { .. }));
     let (head, latest) = (viewer.head()?, viewer.checkpoints(None, 1)?.pop());
-    Ok(Reply::page(&Page { frame, head, latest, check, entries, is_first_page: before.is_none(), older })?
-        .refreshing_if(is_checking))
+    let (first, next) = pages(request, before, older);
+    Ok(Reply::page(&Page { frame, head, latest, check, entries, first, next })?.refreshing_if(is_checking))
 }
 
 pub fn checkpoints(request: &Request, viewer: &Viewer) -> Result<Reply> {
@@ -81,7 +89,8 @@ pub fn checkpoints(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let mut checkpoints = viewer.checkpoints(before, PAGE + 1)?;
     let older = checkpoints.split_off(checkpoints.len().min(PAGE as usize)).pop().map(|(next, _)| next.size + 1);
     let frame = Frame::new(request, "/audit-log", "Checkpoints");
-    Reply::page(&Checkpoints { frame, checkpoints, is_first_page: before.is_none(), older })
+    let (first, next) = pages(request, before, older);
+    Reply::page(&Checkpoints { frame, key: viewer.genesis().key, checkpoints, first, next })
 }
 
 pub fn download_head(_: &Request, viewer: &Viewer) -> Result<Reply> {
@@ -97,6 +106,11 @@ pub fn seal(_: &Request, viewer: &Viewer) -> Result<Reply> {
 pub fn verify(request: &Request, viewer: &Viewer) -> Result<Reply> {
     viewer.start_check(request.site.settings.complain)?;
     Ok(Reply::redirect("/audit-log"))
+}
+
+/// The links to the first page and the next.
+fn pages(request: &Request, before: Option<u64>, older: Option<u64>) -> (Option<String>, Option<String>) {
+    (before.map(|_| request.path.clone()), older.map(|older| format!("{}?before={older}", request.path)))
 }
 
 const PAGE: u64 = 50;

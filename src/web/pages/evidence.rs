@@ -31,7 +31,7 @@ struct Page<'a> {
     silent_days: Vec<String>,
     silent_day_count: u64,
     exceptions: Vec<Exception>,
-    statuses: Vec<(Badge, usize)>,
+    statuses: Vec<Share>,
     agents: Vec<(&'a str, String, &'a AgentTotals)>,
     agent_choices: Vec<Choice>,
     may_include_content: bool,
@@ -44,6 +44,20 @@ struct Exception {
     control: String,
     href: String,
     count: u64,
+}
+
+/// The controls that have one result, as a part of a ring whose length is the number of controls.
+struct Share {
+    badge: Badge,
+    start: usize,
+    count: usize,
+}
+
+impl Share {
+    /// Leaves a gap before the next part.
+    fn arc(&self) -> String {
+        format!("{:.2}", self.count as f32 - 0.08)
+    }
 }
 
 pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
@@ -110,7 +124,7 @@ fn exceptions(view: &PeriodView) -> Vec<Exception> {
     by_reason.into_values().collect()
 }
 
-fn statuses(summary: &Summary) -> Vec<(Badge, usize)> {
+fn statuses(summary: &Summary) -> Vec<Share> {
     let order = [
         Status::Pass,
         Status::Exception,
@@ -120,7 +134,12 @@ fn statuses(summary: &Summary) -> Vec<(Badge, usize)> {
         Status::NotApplicable,
     ];
     let count = |status| summary.controls.iter().filter(|result| result.result == status).count();
-    order.into_iter().map(|status| (Badge::status(status), count(status))).filter(|(_, count)| *count > 0).collect()
+    let share = |end: &mut usize, status| {
+        let (start, count) = (*end, count(status));
+        *end += count;
+        Some(Share { badge: Badge::status(status), start, count })
+    };
+    order.into_iter().scan(0, share).filter(|share| share.count > 0).collect()
 }
 
 const AGENTS_SHOWN: usize = 20;

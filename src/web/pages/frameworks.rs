@@ -10,6 +10,7 @@ use crate::{
         portal::{RecordPage, Viewer},
     },
     controls::{ControlResult, Framework},
+    text::capitalised,
     web::{
         frame::{Badge, Frame},
         reply::{Reply, link},
@@ -34,6 +35,7 @@ struct Page<'a> {
     result: &'a ControlResult,
     lists: Vec<EntryList>,
     records: Vec<RecordRow>,
+    first: Option<String>,
     next: Option<String>,
 }
 
@@ -109,6 +111,11 @@ pub fn control(request: &Request, viewer: &Viewer) -> Result<Reply> {
             });
         }
         let records = viewer.records_at(&seqs)?.into_iter().map(RecordRow::new).collect();
-        Reply::page(&Page { frame, view: &view, framework, result, lists, records, next })
+        let first = (from > 0).then(|| lists[current].href.clone());
+        Reply::page(&Page { frame, view: &view, framework, result, lists, records, first, next })
     })
+}
+
+fn citation(result: &ControlResult) -> String {
+    capitalised(result.citation.as_deref().unwrap_or("not in the edition in force"))
 }

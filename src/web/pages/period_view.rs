@@ -7,7 +7,7 @@ use askama::Template;
 
 use crate::{
     app::portal::{Results, Viewer},
-    pack::Summary,
+    pack::{Summary, Totals},
     period::Period,
     web::{
         describe,
@@ -48,6 +48,10 @@ impl PeriodView {
         };
         let choices = Choice::periods(viewer.periods()?, std::slice::from_ref(&period));
         page(frame, Self { period, choices, summary, is_behind })
+    }
+
+    pub fn totals(&self) -> &Totals {
+        &self.summary.manifest.totals
     }
 
     pub fn label(&self) -> String {

@@ -99,7 +99,9 @@ pub fn list(request: &Request, viewer: &Viewer) -> Result<Reply> {
         records: records.into_iter().map(RecordRow::new).collect(),
         first: after.map(|_| link("/runs", filters())),
         next: next.map(|next| {
-            link("/runs", filters().chain([("at", &*next.at_micros.to_string()), ("seq", &next.seq.to_string())]))
+            let (at, seq) = (next.at_micros.to_string(), next.seq.to_string());
+            let kept = query.pairs().filter(|(name, _)| !["at", "seq"].contains(name));
+            link("/runs", kept.chain([("at", at.as_str()), ("seq", seq.as_str())]))
         }),
     })
 }
