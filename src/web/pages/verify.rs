@@ -10,7 +10,7 @@ use crate::{
     app::Refused,
     digest::Digest,
     input::{self, Found, Sink},
-    keys::{PublicKey, TrustList, TrustedKey, parse_trust_file},
+    keys::{PublicKey, TrustList, parse_trust_file},
     pack::{Auditor, Container, Verification, is_pack, verify},
     text::capitalised,
     web::{
@@ -77,7 +77,9 @@ fn results(request: &Request) -> Result<Vec<(String, Checked)>> {
         let keys = parse_trust_file(&text).map_err(|error| Refused(format!("the key: {error}")))?;
         Refused::unless(trust.keys().len() + keys.len() <= 16, "give up to 16 keys")?;
         auditor.pin(&keys);
-        keys.into_iter().for_each(|key: TrustedKey| drop(trust.add(key)));
+        for key in keys {
+            trust.add(key);
+        }
     }
 
     let mut intake = Intake { trust, auditor, results: Vec::new() };

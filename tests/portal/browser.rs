@@ -1,0 +1,39 @@
+//! Runs the Chromium walks in `tests/browser`. With `TICKMARK_SCREENSHOTS` set to a folder, they also save each page.
+
+use std::{path::Path, process::Command};
+
+use crate::{
+    harness::{JULY, JUNE, recorder, run, runs, tampered},
+    support::{Ran, Sandbox},
+};
+
+#[test]
+#[ignore = "needs Chromium, Node.js, and `npm ci` in tests/browser"]
+fn a_lead_and_an_auditor_do_their_whole_jobs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("recorder.pem", recorder().pem());
+    sandbox.write_lines("july.jsonl", &[runs(12), vec![tampered(run("edited"))]].concat());
+    sandbox.write_lines(
+        "more.jsonl",
+        &[recorder().run("june", "claims", JUNE), recorder().receipt("paid", "billing", JULY)],
+    );
+    walk("whole-job.test.mjs", &sandbox);
+}
+
+#[test]
+#[ignore = "needs Chromium, Node.js, and `npm ci` in tests/browser"]
+fn people_sign_in_through_an_openid_provider() {
+    walk("single-sign-on.test.mjs", &Sandbox::new());
+}
+
+#[test]
+#[ignore = "needs Chromium, Node.js, and `npm ci` in tests/browser"]
+fn the_demos_pages_are_accessible_in_light_dark_and_narrow() {
+    walk("demo-tour.test.mjs", &Sandbox::new());
+}
+
+fn walk(script: &str, sandbox: &Sandbox) {
+    let mut node = Command::new("node");
+    node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser").join(script));
+    Ran::of(node.current_dir(sandbox.path("")).env("TICKMARK_BINARY", env!("CARGO_BIN_EXE_tickmark"))).exits(0);
+}

@@ -1,0 +1,37 @@
+//! A running server, and people who visit it.
+
+mod client;
+mod database;
+mod person;
+mod server;
+
+pub use client::{Client, Response};
+pub use database::Backend;
+pub use person::{PASSWORD, Person, code};
+use serde_json::{Value, json};
+pub use server::{Server, wait_for};
+
+use crate::support::records::Source;
+
+pub const JUNE: &str = "2026-06-15T10:00:00Z";
+pub const JULY: &str = "2026-07-15T10:00:00Z";
+
+/// The source that every workspace of a [`Server`] trusts.
+pub fn recorder() -> Source {
+    Source::new(1)
+}
+
+/// Its prompt is `prompt of ID`.
+pub fn run(id: &str) -> Value {
+    recorder().run(id, "billing", JULY)
+}
+
+pub fn runs(count: usize) -> Vec<Value> {
+    (0..count).map(|number| run(&format!("filler-{number:03}"))).collect()
+}
+
+/// Edited after it was signed, so that its chain breaks at event 1.
+pub fn tampered(mut record: Value) -> Value {
+    record["events"][1]["response"] = json!({"text": "edited"});
+    record
+}
