@@ -28,6 +28,7 @@ impl Workspace {
     /// Returns the secret of a one-time link. For someone who already belongs, it is the way back in after a lost
     /// password: accepting it replaces how they sign in to this workspace, and to no other.
     pub fn invite(&self, email: Option<&Email>, access: &Access) -> Result<Token> {
+        Refused::unless(access.is_live(self.now()), "their access has expired; give it a later last day first")?;
         let (token, email) = (Token::generate(), email.map(Email::to_string));
         let row = InvitationRow {
             id: token.hash(),

@@ -83,14 +83,14 @@ pub fn entry(entry: &Entry, about: Option<u64>, zone: Tz) -> String {
 }
 
 pub fn action(action: &Action, zone: Tz) -> String {
-    let someone = |email: &Option<String>| email.clone().unwrap_or_else(|| "the first admin".into());
     match action {
         Action::SignedIn { method: SignInMethod::Password } => "Signed in with a password and code".into(),
         Action::SignedIn { method: SignInMethod::SingleSignOn } => "Signed in through single sign-on".into(),
         Action::SignedIn { method: SignInMethod::AnotherWorkspace } => "Came from another workspace".into(),
         Action::SignedOut => "Signed out".into(),
-        Action::Invited { email, access } => format!("Invited {} as {}", someone(email), role(access, zone)),
-        Action::CancelledInvitation { email } => format!("Cancelled the invitation of {}", someone(email)),
+        Action::Invited { email: None, .. } => "Invited the first admin".into(),
+        Action::Invited { email: Some(email), access } => format!("Invited {email} as {}", role(access, zone)),
+        Action::CancelledInvitation { email } => format!("Cancelled the invitation of {}", email.as_deref().unwrap_or("the first admin")),
         Action::Joined { access } => format!("Accepted an invitation as {}", role(access, zone)),
         Action::ChangedAccess { email, access } => format!("Made {email} {}", role(access, zone)),
         Action::Revoked { email } => format!("Revoked the access of {email}"),

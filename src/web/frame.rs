@@ -208,7 +208,7 @@ const NAVIGATION: [(&str, &str, &str, Permission); 9] = [
         "M12 3 5 6v5.5c0 4.3 2.9 7.9 7 9.5 4.1-1.6 7-5.2 7-9.5V6zM9 12l2.2 2.2L15.2 10",
         Permission::Read,
     ),
-    ("/frameworks", "Frameworks", "M4 4h7v7H4zM13 4h7v7h-7zM4 13h7v7H4zM13.5 16.5l2 2 4-4.5", Permission::Read),
+    ("/frameworks", "Frameworks", "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 17l2.2 2.2L20.5 14.5", Permission::Read),
     ("/runs", "Runs", "M3 12h4l3-8 4 16 3-8h4", Permission::Read),
     ("/packs", "Packs", "M4 8h16v12H4zM3 4h18v4H3zM10 12h4", Permission::Read),
     ("/audit-log", "Audit log", "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1", Permission::Read),

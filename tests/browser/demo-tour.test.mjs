@@ -35,7 +35,12 @@ test("the demo's pages pass inspection", async (t) => {
     packs: "/packs",
     "audit-log": "/audit-log",
     checkpoints: "/audit-log/checkpoints",
+    activity: "/activity",
+    upload: "/upload",
+    verify: "/verify",
     people: "/settings/people",
+    invite: "/settings/people/invite",
+    tokens: "/settings/tokens",
     keys: "/settings/keys",
     workspace: "/settings/workspace",
   };

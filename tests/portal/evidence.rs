@@ -14,6 +14,7 @@ on_both_databases!(
     lists_are_filtered_and_paged_without_losing_a_record,
     a_record_leads_to_its_checks_its_text_and_its_proof,
     a_changed_store_is_found_and_never_shown_as_sound,
+    odd_input_is_never_a_server_error,
 );
 
 fn files_and_archives_are_uploaded_and_a_key_can_come_later(backend: Backend) {
@@ -72,6 +73,7 @@ fn lists_are_filtered_and_paged_without_losing_a_record(backend: Backend) {
         assert_eq!(records_listed(&admin, address), count, "{address}");
     }
     assert_eq!(["/runs", "/audit-log"].map(|address| records_listed(&auditor, address)), [121, 121]);
+    admin.get("/evidence").says("?period=2026-Q2\"").says("?period=2026\"").lacks("?period=2025");
     admin.get("/evidence?from=2026-06-01&to=2026-06-15").goes_to("/evidence?period=2026-06-01..2026-06-15");
 }
 
@@ -122,6 +124,38 @@ fn a_changed_store_is_found_and_never_shown_as_sound(backend: Backend) {
         .change(&format!("UPDATE entries SET facts = replace(facts, 'billing', 'payroll') WHERE seq = {seq}"));
     for address in [format!("/runs/{seq}"), format!("/audit-log/entries/{seq}"), "/evidence".into(), "/runs".into()] {
         admin.get(&address).is(500).says("The ledger failed a check").lacks("payroll");
+    }
+}
+
+fn odd_input_is_never_a_server_error(backend: Backend) {
+    let server = Server::holding(backend, &[run("a")]);
+    let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --content full"));
+    let record = format!("/runs/{}?event=#", admin.seq_of("a"));
+    let addresses = [
+        "/runs/#",
+        "/runs?at=#&seq=#&q=#&agent=#",
+        &record,
+        "/packs/#",
+        "/evidence/jobs/#",
+        "/evidence?period=#",
+        "/frameworks/#",
+        "/frameworks/eu-logging?reason=all&from-entry=#",
+        "/audit-log?before=#",
+        "/audit-log/checkpoints?before=#",
+        "/audit-log/entries/#",
+        "/activity?before=#&by=#",
+        "/settings/people/access?email=#@example.com",
+        "/invite/#",
+    ];
+    for value in ["0", "-1", "9223372036854775807", "18446744073709551615", "%00", "%ff", "9999", "0001-01-01..9998-12-31"] {
+        for (address, reader) in addresses.iter().flat_map(|address| [(address, &admin), (address, &auditor)]) {
+            let address = address.replace('#', value);
+            assert!(reader.get(&address).status < 500, "{address} as {}", reader.email);
+        }
+    }
+    for until in ["9999-12-31", "+262142-12-31", "soon"] {
+        let fields = [("email", "a@example.com"), ("role", "auditor"), ("period", "2026"), ("until", until)];
+        assert!(admin.post("/settings/people/invite", &fields).status < 500, "{until}");
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
-use chrono::TimeDelta;
+use chrono::{Datelike, TimeDelta};
 
 use super::{Portal, locked};
 use crate::{
@@ -95,7 +95,7 @@ impl Viewer {
         }
     }
 
-    /// The periods to offer, newest first: the granted ones, or the quarters since the first record.
+    /// The periods to offer, newest first: the granted ones, or the quarters and then the years since the first record.
     pub fn periods(&self) -> Result<Vec<Period>> {
         const QUARTERS: usize = 24;
         if let Some(grant) = self.grant() {
@@ -106,7 +106,14 @@ impl Viewer {
         let quarter = |time| calendar.period(&calendar.quarter_of(time)).ok();
         let earlier =
             |later: &Period| (first < later.start).then(|| quarter(later.start.plus(TimeDelta::days(-1)))).flatten();
-        Ok(std::iter::successors(quarter(now), earlier).take(QUARTERS).collect())
+        let mut periods: Vec<_> = std::iter::successors(quarter(now), earlier).take(QUARTERS).collect();
+        let since = periods.last().map_or(now, |oldest| oldest.start);
+        // A fiscal year is named after the year in which it ends.
+        let years = (calendar.day_of(since).year()..=calendar.day_of(now).year() + 1).rev();
+        let prefixes = if calendar.fiscal_year_start.is_some_and(|month| month != 1) { &["", "FY"][..] } else { &[""] };
+        let names = prefixes.iter().flat_map(|prefix| years.clone().map(move |year| format!("{prefix}{year}")));
+        periods.extend(names.flat_map(|name| calendar.period(&name)).filter(|year| since < year.end && year.start <= now));
+        Ok(periods)
     }
 
     /// The agents that have records which may be seen.

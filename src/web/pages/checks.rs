@@ -23,7 +23,9 @@ impl Checks {
                 CheckState::Failed => Badge::new("bad", "Failed"),
                 CheckState::Unconfirmed => Badge::new("caution", "Unconfirmed"),
             };
-            (capitalised(&name), badge, note)
+            // A note may start with a member's name, whose case matters.
+            let is_prose = note.split(' ').next().is_some_and(|word| !word.contains(['.', '_']));
+            (capitalised(&name), badge, if is_prose { capitalised(&note) } else { note })
         };
         Self {
             verdict: Badge::verdict(finding.verdict),
