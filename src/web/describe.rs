@@ -90,7 +90,9 @@ pub fn action(action: &Action, zone: Tz) -> String {
         Action::SignedOut => "Signed out".into(),
         Action::Invited { email: None, .. } => "Invited the first admin".into(),
         Action::Invited { email: Some(email), access } => format!("Invited {email} as {}", role(access, zone)),
-        Action::CancelledInvitation { email } => format!("Cancelled the invitation of {}", email.as_deref().unwrap_or("the first admin")),
+        Action::CancelledInvitation { email } => {
+            format!("Cancelled the invitation of {}", email.as_deref().unwrap_or("the first admin"))
+        }
         Action::Joined { access } => format!("Accepted an invitation as {}", role(access, zone)),
         Action::ChangedAccess { email, access } => format!("Made {email} {}", role(access, zone)),
         Action::Revoked { email } => format!("Revoked the access of {email}"),

@@ -147,7 +147,9 @@ fn odd_input_is_never_a_server_error(backend: Backend) {
         "/settings/people/access?email=#@example.com",
         "/invite/#",
     ];
-    for value in ["0", "-1", "9223372036854775807", "18446744073709551615", "%00", "%ff", "9999", "0001-01-01..9998-12-31"] {
+    for value in
+        ["0", "-1", "9223372036854775807", "18446744073709551615", "%00", "%ff", "9999", "0001-01-01..9998-12-31"]
+    {
         for (address, reader) in addresses.iter().flat_map(|address| [(address, &admin), (address, &auditor)]) {
             let address = address.replace('#', value);
             assert!(reader.get(&address).status < 500, "{address} as {}", reader.email);

@@ -27,6 +27,7 @@ mod harness;
 
 mod browser;
 mod evidence;
+mod hourly;
 mod leaks;
 mod packs;
 mod people;

@@ -72,3 +72,34 @@ fn an_admin_who_is_revoked_leaves_no_link_behind(backend: Backend) {
     admin.post("/settings/people/revoke", &[("email", &leaver.email)]).is(303);
     server.stranger().get(&link).is(404);
 }
+
+#[test]
+fn a_change_whose_activity_cannot_be_recorded_is_not_made() {
+    let server = Server::holding(Backend::Sqlite, &[]);
+    let (admin, member) = (server.admin(), server.person("sam", "member"));
+    server.database.execute("CREATE TRIGGER refuse BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'full'); END");
+    admin.post("/settings/people/revoke", &[("email", &member.email)]).is(500);
+    admin.post("/settings/people/invite", &[("email", "new@example.com"), ("role", "admin")]).is(500);
+    admin.post("/settings/tokens", &[("name", "nightly"), ("days", "1")]).is(500);
+    admin.get("/settings/people").says(&member.email).lacks("new@example.com");
+    admin.get("/settings/tokens").says("No tokens yet");
+    member.get("/runs").is(200);
+    // Signing out must still work.
+    let copied_cookie = member.client.clone();
+    member.post("/sign-out", &[]).goes_to("/sign-in");
+    copied_cookie.get("/runs").goes_to("/sign-in");
+}
+
+#[test]
+fn an_expired_auditor_gets_no_link_until_the_grant_is_extended() {
+    let server = Server::holding(Backend::Sqlite, &[]);
+    let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --until 2098-12-31"));
+    server.database.change("UPDATE members SET access = replace(access, '2099-01-01', '2020-01-01')");
+    admin.get("/settings/people").says("Expired");
+    admin.post("/settings/people/new-link", &[("email", &auditor.email)]).is(400).says("access has expired");
+    auditor.sign_in(&server.stranger(), PASSWORD, &auditor.next_code()).is(400).says("Your access has ended");
+    admin
+        .post("/settings/people/access", &[("email", &auditor.email), ("role", "auditor"), ("period", "2026-Q3")])
+        .is(303);
+    admin.post("/settings/people/new-link", &[("email", &auditor.email)]).says("/invite/");
+}

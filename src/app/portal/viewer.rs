@@ -112,7 +112,8 @@ impl Viewer {
         let years = (calendar.day_of(since).year()..=calendar.day_of(now).year() + 1).rev();
         let prefixes = if calendar.fiscal_year_start.is_some_and(|month| month != 1) { &["", "FY"][..] } else { &[""] };
         let names = prefixes.iter().flat_map(|prefix| years.clone().map(move |year| format!("{prefix}{year}")));
-        periods.extend(names.flat_map(|name| calendar.period(&name)).filter(|year| since < year.end && year.start <= now));
+        periods
+            .extend(names.flat_map(|name| calendar.period(&name)).filter(|year| since < year.end && year.start <= now));
         Ok(periods)
     }
 

@@ -36,6 +36,11 @@ impl Database {
         *integers(&self.url, sql.into()).unwrap().first().unwrap_or_else(|| panic!("no row from {sql}"))
     }
 
+    #[track_caller]
+    pub fn execute(&self, sql: &str) {
+        integers(&self.url, sql.into()).unwrap();
+    }
+
     /// Runs a statement that must change at least one row.
     #[track_caller]
     pub fn change(&self, sql: &str) {

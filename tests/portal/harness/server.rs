@@ -1,6 +1,7 @@
 //! `tickmark serve` on a free port, with the workspace Acme.
 
 use std::{
+    fs,
     io::{BufRead, BufReader},
     process::{Child, Stdio},
     thread,
@@ -47,7 +48,8 @@ impl Server {
     pub fn start(&mut self, options: &[&str]) {
         self.kill();
         let mut command = self.sandbox.command(&[&["serve", "--listen", "127.0.0.1:0"], options].concat());
-        let process = self.process.insert(command.stdout(Stdio::piped()).spawn().unwrap());
+        let log = fs::File::options().create(true).append(true).open(self.sandbox.path("server.log")).unwrap();
+        let process = self.process.insert(command.stdout(Stdio::piped()).stderr(log).spawn().unwrap());
         let mut line = String::new();
         BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         self.address = line.strip_prefix("Listening on http://").unwrap().split(". ").next().unwrap().into();
@@ -97,6 +99,8 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.kill();
+        // Shown only if the test fails.
+        eprint!("{}", fs::read_to_string(self.sandbox.path("server.log")).unwrap_or_default());
     }
 }
 
