@@ -17,7 +17,7 @@ on_both_databases!(an_auditor_reaches_nothing_outside_the_grant, text_from_recor
 fn an_auditor_reaches_nothing_outside_the_grant(backend: Backend) {
     // This one fails a check whose message would quote it.
     let mut misquoted = run("granted-misquoted");
-    misquoted["run"]["output"] = json!("prompt of the summary");
+    misquoted["run"]["actor_id"] = json!("hidden-end-user");
     let records = [
         run("granted"),
         misquoted,
@@ -36,7 +36,9 @@ fn an_auditor_reaches_nothing_outside_the_grant(backend: Backend) {
 
     // The admin's crawl shows that the markers are there to be found.
     let everything = crawl(&server, &admin);
-    for marker in ["hidden-period", "hidden-run", "hidden-june-agent", "hidden-receipt", "prompt of granted"] {
+    for marker in
+        ["hidden-period", "hidden-run", "hidden-june-agent", "hidden-receipt", "hidden-end-user", "prompt of granted"]
+    {
         assert!(everything.contains(marker), "{marker}");
     }
     assert!(!everything.contains("hidden-neighbour") && !everything.contains("hidden-workspace"));
