@@ -1,9 +1,11 @@
 //! Draws a report as one HTML page that runs no script and loads nothing.
+//!
+//! Each view escapes its own text, so the template that holds it marks it `safe`. askama's `HtmlSafe` would not do:
+//! it holds only for askama's own escaper.
 
 use std::borrow::{Borrow, Cow};
 
 use askama::Template;
-use askama::filters::HtmlSafe;
 
 use super::document::{Align, Block, Cell, Chart, Document, Tone, reads_right_to_left};
 use crate::text::visible;
@@ -64,12 +66,6 @@ impl ChartView<'_> {
 struct Shown<'a> {
     text: Cow<'a, str>,
 }
-
-// Each of these escapes its own text, so the template that holds it must not do so again.
-impl HtmlSafe for BlockView<'_> {}
-impl HtmlSafe for CellView<'_> {}
-impl HtmlSafe for ChartView<'_> {}
-impl HtmlSafe for Shown<'_> {}
 
 fn shown(text: &str) -> Shown<'_> {
     Shown { text: visible(text) }
