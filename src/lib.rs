@@ -17,6 +17,7 @@ pub mod period;
 pub mod record;
 #[cfg(feature = "operator")]
 mod report;
+pub mod sheet;
 #[cfg(feature = "operator")]
 mod store;
 pub mod text;

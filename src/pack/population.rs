@@ -1,8 +1,11 @@
 //! `population.csv`: one row for each record in scope, safe to open in a spreadsheet.
 
-use std::{borrow::Cow, fmt::Display, io::Write};
+use std::{fmt::Display, io::Write};
 
-use crate::ledger::audit::{Audited, Halt};
+use crate::{
+    ledger::audit::{Audited, Halt},
+    sheet::csv_cell,
+};
 
 /// Where the rows go: into a pack, or to be compared with one.
 pub trait RowSink {
@@ -43,13 +46,13 @@ impl<'a, S: RowSink> Population<'a, S> {
         let cells: [&dyn Display; 19] = [
             &header.seq,
             &facts.noun(),
-            &cell(facts.display_id()),
-            &cell(facts.agent.as_deref()),
+            &csv_cell(facts.display_id().unwrap_or_default()),
+            &csv_cell(facts.agent.as_deref().unwrap_or_default()),
             &header.at,
             &Blank(facts.started_at),
             &Blank(facts.ended_at),
             &header.recorded_at,
-            &cell(facts.status.as_deref()),
+            &csv_cell(facts.status.as_deref().unwrap_or_default()),
             &record.verdict.name(),
             &record.standing,
             &Blank(header.about),
@@ -72,19 +75,6 @@ impl<'a, S: RowSink> Population<'a, S> {
 
     pub fn parts(&self) -> u64 {
         self.rows.div_ceil(ROWS_IN_A_PART).max(1)
-    }
-}
-
-/// Text from a record. The bytes are part of the pack format, so the quoting is spelled out here (RFC 4180).
-/// An apostrophe keeps a spreadsheet from running it as a formula.
-fn cell(text: Option<&str>) -> Cow<'_, str> {
-    let text = text.unwrap_or_default();
-    let is_formula = text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    let guard = if is_formula { "'" } else { "" };
-    // Where the list separator is a semicolon, Excel splits on that.
-    match is_formula || text.contains([',', ';', '"', '\t', '\r', '\n']) {
-        true => format!("\"{guard}{}\"", text.replace('"', "\"\"")).into(),
-        false => text.into(),
     }
 }
 
