@@ -18,6 +18,7 @@ pub mod record;
 #[cfg(feature = "operator")]
 mod report;
 pub mod sheet;
+pub mod stamp;
 #[cfg(feature = "operator")]
 mod store;
 pub mod text;
