@@ -11,6 +11,7 @@ mod preview;
 mod signed_files;
 mod totals;
 mod verify;
+mod visit;
 mod write;
 
 pub use container::{Container, is_pack};
@@ -20,5 +21,6 @@ pub use layout::REPORT;
 pub use manifest::Manifest;
 pub use preview::preview;
 pub use totals::{AgentTotals, RecordCounts, Totals};
-pub use verify::{Auditor, History, Kept, Verification, Verified, verify};
+pub use verify::{Auditor, History, Kept, Verification, Verified, verify, verify_visiting};
+pub use visit::Visitor;
 pub use write::{Documents, Order, write};

@@ -11,6 +11,11 @@ use crate::{
 pub trait RowSink {
     /// Called with the heading that begins each part, and then with each row. Parts count from 1.
     fn line(&mut self, part: u64, line: &[u8]) -> Result<(), Halt>;
+
+    /// Called with each record, before its row.
+    fn record(&mut self, _: &Audited<'_>) -> Result<(), Halt> {
+        Ok(())
+    }
 }
 
 /// For a summary that nobody will write down.
@@ -36,6 +41,7 @@ impl<'a, S: RowSink> Population<'a, S> {
 
     /// `exceptions` holds the ids of the controls that the record fails.
     pub fn add(&mut self, record: &Audited<'_>, exceptions: &str) -> Result<(), Halt> {
+        self.sink.record(record)?;
         let part = 1 + self.rows / ROWS_IN_A_PART;
         if part > 1 && self.rows.is_multiple_of(ROWS_IN_A_PART) {
             self.sink.line(part, HEADING.as_bytes())?;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Container, Manifest, Summary,
+    Container, Manifest, Summary, Visitor,
     compare::{self, DerivedRows},
     derive::{Derivation, Findings, Terms},
     layout,
@@ -94,10 +94,18 @@ pub enum History {
 
 /// An error means that the pack could not be read, and says nothing about it.
 pub fn verify(container: Result<Container, Halt>, auditor: &Auditor) -> anyhow::Result<Verification> {
+    verify_visiting(container, auditor, Visitor::new(&mut |_| Ok(())))
+}
+
+pub fn verify_visiting(
+    container: Result<Container, Halt>,
+    auditor: &Auditor,
+    visitor: Visitor<'_>,
+) -> anyhow::Result<Verification> {
     let mut faults = Vec::new();
     let checked = container.and_then(|container| {
         let files = SignedFiles::open(&container)?;
-        let derived = recompute(&files, &container, auditor);
+        let derived = recompute(&files, &container, auditor, visitor);
         // A changed file is the plainest thing to report, whatever else it broke, and it outranks "newer".
         if let Err(halt) = files.compare_the_rest() {
             let Halt::Fault(fault) = halt else { return Err(halt) };
@@ -118,7 +126,12 @@ pub fn verify(container: Result<Container, Halt>, auditor: &Auditor) -> anyhow::
     })
 }
 
-fn recompute(files: &SignedFiles<'_>, container: &Container, auditor: &Auditor) -> Result<Verified, Halt> {
+fn recompute(
+    files: &SignedFiles<'_>,
+    container: &Container,
+    auditor: &Auditor,
+    visitor: Visitor<'_>,
+) -> Result<Verified, Halt> {
     let checkpoints = stated_checkpoints(files)?;
     Span::check_tiling(files.spans(), checkpoints.last().map_or(0, |last| last.size))?;
     let terms = Terms::read(files)?;
@@ -127,9 +140,10 @@ fn recompute(files: &SignedFiles<'_>, container: &Container, auditor: &Auditor) 
     }
     let frameworks = frameworks(files, &terms.closing)?;
     let (kept, mut rows) = (auditor.since.as_ref().map(|Kept(kept)| kept), DerivedRows::default());
+    let (shards, mut visited) = visitor.around(files, &mut rows);
     let derivation =
-        Derivation { shards: files, checkpoints, frameworks, recheck: Recheck::Yes(&auditor.record_signers), kept };
-    let (summary, Findings { matches_kept, confirmed, contradicted }) = derivation.run(terms, &mut rows)?;
+        Derivation { shards: &shards, checkpoints, frameworks, recheck: Recheck::Yes(&auditor.record_signers), kept };
+    let (summary, Findings { matches_kept, confirmed, contradicted }) = derivation.run(terms, &mut visited)?;
 
     let fixed = [layout::README, layout::REPORT, layout::INDEX, layout::MANIFEST, layout::CONTROLS, layout::SIGNER];
     let mut names: HashSet<String> = fixed.map(String::from).into();

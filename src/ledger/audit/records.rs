@@ -25,6 +25,7 @@ pub struct Audited<'a> {
     pub standing: Standing,
     /// Present if its text was rechecked.
     pub rechecked: Option<Rechecked>,
+    pub text: Option<&'a [u8]>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,11 +54,11 @@ impl Survey {
     ) -> Result<(), Halt> {
         let (mut versions, mut without_text) = (Versions::new(self), SeqRanges::default());
         let mut consume = |Read { header, entry, text }| {
-            let (chain, rechecked) = match text {
+            let (chain, rechecked, text) = match text {
                 Text::Missing => return Ok(without_text.push(header.seq)),
                 _ if !without_text.is_empty() => return Ok(()),
-                Text::NotAsked => (Vec::new(), None),
-                Text::Rechecked(chain, rechecked) => (chain, Some(rechecked)),
+                Text::NotAsked => (Vec::new(), None, None),
+                Text::Rechecked(chain, rechecked, text) => (chain, Some(rechecked), Some(text)),
             };
             let standing = versions.standing(&header, &entry, &chain)?;
             let outcome = self.outcome(header.seq, &entry.outcome);
@@ -68,6 +69,7 @@ impl Survey {
                 verdict: outcome.verdict(&self.trust),
                 standing,
                 rechecked,
+                text: text.as_deref(),
             })
         };
         pipeline(
@@ -109,6 +111,13 @@ impl Survey {
                 };
             }
         }
+        if let Recheck::Yes(auditor) = recheck {
+            for record in records.iter_mut().filter(|record| matches!(record.text, Text::NotAsked)) {
+                if let Some(text) = shards.disclosed(record.entry.text)? {
+                    record.text = self.recheck(record.header.seq, &record.entry, &text, auditor)?;
+                }
+            }
+        }
         let place = || format!("the records of entries {}-{}", span.first, span.last);
         match texts.next() {
             Some(_) => Err(Fault::new(Stage::Record, place(), "hold a text that no entry accounts for").into()),
@@ -138,7 +147,7 @@ impl Survey {
         }
         let verdict = record.outcome(auditor).verdict(auditor);
         let rechecked = Rechecked { verdict, depends_on: record.depends_on(), text_bytes: text.len() };
-        Ok(Text::Rechecked(record.chain().to_vec(), rechecked))
+        Ok(Text::Rechecked(record.chain().to_vec(), rechecked, text.into()))
     }
 }
 
@@ -151,6 +160,6 @@ struct Read {
 enum Text {
     NotAsked,
     Missing,
-    /// With the record's chain.
-    Rechecked(Vec<Digest>, Rechecked),
+    /// With the record's chain and text.
+    Rechecked(Vec<Digest>, Rechecked, Vec<u8>),
 }

@@ -3,7 +3,10 @@
 use std::io::Write;
 
 use super::{Fault, Halt, Stage};
-use crate::ledger::{Header, HeaderError, SeqRanges};
+use crate::{
+    digest::Digest,
+    ledger::{Header, HeaderError, SeqRanges},
+};
 
 /// Wherever shards come from: a pack, or the store.
 pub trait Shards: Sync {
@@ -11,6 +14,11 @@ pub trait Shards: Sync {
     fn spans(&self) -> &[Span];
 
     fn load(&self, span: &Span, parts: Part) -> Result<Shard, Halt>;
+
+    /// A text that the shards lack, but that was handed over apart from them.
+    fn disclosed(&self, _text: Digest) -> std::io::Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
