@@ -8,6 +8,7 @@ pub mod canonical;
 pub mod cli;
 pub mod controls;
 pub mod digest;
+pub mod fieldwork;
 pub mod input;
 pub mod keys;
 pub mod ledger;

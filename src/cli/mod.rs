@@ -1,6 +1,7 @@
 //! The command line: it parses a request, calls a use case, and shows the result.
 
 mod exit;
+mod fieldwork;
 #[cfg(feature = "operator")]
 mod operator;
 mod output;
@@ -37,6 +38,12 @@ enum Command {
     /// Check records, receipts and evidence packs, offline
     #[command(after_help = verify::EXAMPLES)]
     Verify(verify::Args),
+    /// Draw a sample from a pack, with your own seed
+    #[command(after_help = fieldwork::sample::EXAMPLES)]
+    Sample(fieldwork::sample::Args),
+    /// Compare a business system's ids with a pack, to find runs that were never logged
+    #[command(after_help = fieldwork::reconcile::EXAMPLES)]
+    Reconcile(fieldwork::reconcile::Args),
 }
 
 pub fn run() -> Exit {
@@ -49,6 +56,8 @@ pub fn run() -> Exit {
         #[cfg(feature = "operator")]
         Command::Operator(command) => command.run(cli.store),
         Command::Verify(args) => args.run(),
+        Command::Sample(args) => args.run(),
+        Command::Reconcile(args) => args.run(),
     };
     result.unwrap_or_else(|error| {
         let is_reader_gone =

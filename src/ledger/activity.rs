@@ -84,6 +84,13 @@ pub enum Action {
     IssuedPack {
         pack: u64,
     },
+    /// The records that a sample drew from a pack were written out for an auditor.
+    Disclosed {
+        pack: u64,
+        seed: String,
+        size: u64,
+        records: u64,
+    },
     Opened {
         page: String,
         period: Option<String>,

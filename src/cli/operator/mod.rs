@@ -1,6 +1,7 @@
 //! The commands that need a data folder.
 
 mod demo;
+mod disclose;
 mod import;
 mod ledger;
 mod pack;
@@ -74,6 +75,11 @@ pub enum Command {
     /// API tokens
     #[command(subcommand)]
     Token(serve::TokenCommand),
+    /// Write out the records that an auditor's sample drew from a withheld pack
+    #[command(
+        after_help = "Example:\n  tickmark disclose 2026-Q3.zip --seed \"blue heron 41\" --size 25 --out drawn.jsonl"
+    )]
+    Disclose(disclose::Args),
 }
 
 impl Command {
@@ -88,6 +94,7 @@ impl Command {
             Self::Checkpoint(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Check => store.with(|workspace| ledger::check(workspace, &mut out)),
             Self::AcceptRestore => store.with(|workspace| ledger::accept_restore(workspace, &mut out)),
+            Self::Disclose(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Pack(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Serve(args) => args.run(Deployment::open(store.config()?)?, &mut out),
             Self::Invite(args) => store.with(|workspace| args.run(workspace, &mut out)),

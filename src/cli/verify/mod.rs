@@ -1,5 +1,6 @@
 //! `tickmark verify`. It needs no data folder and no network.
 
+mod disclosed;
 mod pack;
 mod record;
 mod tally;
@@ -8,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
 #[cfg(feature = "operator")]
-pub use pack::{show_figures, show_terms};
+pub use pack::show_figures;
+pub use pack::{shape, show, show_terms};
 use tally::{Checked, Format, Tally};
 
 use super::{Exit, output::warn, read_keys, read_text};
@@ -47,6 +49,8 @@ pub struct Args {
     /// An earlier pack or a kept checkpoint, which the pack's ledger must continue
     #[arg(long, value_name = "FILE")]
     pub since: Option<PathBuf>,
+    #[command(flatten)]
+    pub disclosure: disclosed::DisclosedArgs,
     /// Print JSON: one object for one result, and one object a line for several
     #[arg(long)]
     pub json: bool,
@@ -56,6 +60,9 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         // A wrong key file must not look like an INVALID verdict, so the error loses its type.
         let (trust, auditor) = self.keys().map_err(|error| anyhow!(super::causes(&error)))?;
+        if self.disclosure.is_given() {
+            return self.disclosure.run(&self.paths, &auditor, self.json);
+        }
         let is_for_packs = self.since.is_some() || !self.fingerprint.is_empty() || !self.trust_records.is_empty();
         let mut tally = Tally::new(if self.json { Format::Json } else { Format::Text }, &trust);
         pipeline(
@@ -76,7 +83,7 @@ impl Args {
     }
 
     /// Who may sign a record that is given by itself, and what the auditor brings to a pack.
-    fn keys(&self) -> Result<(TrustList, Auditor)> {
+    pub(super) fn keys(&self) -> Result<(TrustList, Auditor)> {
         let read_all = |paths: &[PathBuf]| {
             Ok::<_, Error>(paths.iter().map(|path| read_keys(path)).collect::<Result<Vec<_>>>()?.concat())
         };
@@ -146,12 +153,13 @@ fn kept(path: &Path) -> Result<Kept> {
     kept.with_context(|| format!("--since {}", path.display()))
 }
 
-fn fingerprint(text: &str) -> Result<Digest, &'static str> {
+pub fn fingerprint(text: &str) -> Result<Digest, &'static str> {
     Digest::from_typed(text).ok_or("a fingerprint is 64 hex digits")
 }
 
 pub const EXAMPLES: &str = "Examples:
   tickmark verify 2026-Q3.zip --trust workspace.pub.pem --since 2026-Q2.zip
+  tickmark verify 2026-Q3.zip --trust workspace.pub.pem --disclosed drawn.jsonl --seed \"blue heron 41\" --size 25
   tickmark verify exports/ --trust recorder.pub.pem
 
 Exit codes: 0 VALID, 1 INVALID, 2 UNVERIFIED, 3 could not run. Over several inputs, 3 beats 1 beats 2.";

@@ -7,11 +7,17 @@ use serde_json::{Value, json};
 use crate::{
     cli::output::Out,
     controls::ControlResult,
+    keys::Verdict,
     pack::{History, Summary, Verification, Verified},
     text::{counted, with_commas},
 };
 
 pub fn show(out: &mut Out, name: &str, verification: &Verification) -> io::Result<()> {
+    show_as(out, name, verification, verification.verdict())
+}
+
+/// `verdict` may be worse than that of a sound pack by itself.
+pub fn show_as(out: &mut Out, name: &str, verification: &Verification, verdict: Verdict) -> io::Result<()> {
     let pack = match verification {
         Verification::Sound(pack) => pack,
         Verification::Newer(reason) => return out.verdict(verification.verdict(), format_args!("{name}: {reason}")),
@@ -25,7 +31,7 @@ pub fn show(out: &mut Out, name: &str, verification: &Verification) -> io::Resul
     };
     let (Verified { summary, confirmed, contradicted, .. }, manifest) = (&**pack, &pack.summary.manifest);
     let sample = if manifest.workspace.sample { "SAMPLE " } else { "" };
-    out.verdict(verification.verdict(), format_args!("{name}: {sample}evidence pack of {}", manifest.totals.records))?;
+    out.verdict(verdict, format_args!("{name}: {sample}evidence pack of {}", manifest.totals.records))?;
     show_terms(out, summary)?;
     let pinned = if pack.is_pinned { "trusted by you" } else { "NOT trusted by you" };
     out.field("signer", format_args!("{}, {pinned}", manifest.signer.fingerprint()))?;
