@@ -115,6 +115,9 @@ pub fn action(action: &Action, zone: Tz) -> String {
             let entry = entry.map(|seq| format!(" {seq}")).unwrap_or_default();
             format!("Opened {page}{entry}{}", period.as_ref().map(|name| format!(" for {name}")).unwrap_or_default())
         }
+        Action::Disclosed { pack, records, .. } => {
+            format!("Disclosed {} that a sample drew from pack {pack}", counted(*records, "record"))
+        }
         Action::Downloaded { file, entry } => match file.as_str() {
             "report" => format!("Downloaded the report of pack {entry}"),
             "proof" => format!("Downloaded the proof of entry {entry}"),

@@ -48,7 +48,8 @@ impl Source {
 
     /// A `proof-1.2` receipt in the name of `agent`.
     pub fn receipt(&self, id: &str, agent: &str, time: &str) -> Value {
-        let mut receipt = json!({"receipt_id": id, "verb": "approve", "agent": agent, "timestamp": time, "status": "ok"});
+        let mut receipt =
+            json!({"receipt_id": id, "verb": "approve", "agent": agent, "timestamp": time, "status": "ok"});
         let payload = canonical(&receipt);
         receipt["metadata"] = json!({"proof": {
             "canonicalization": "json.sorted_keys.v1",
@@ -94,7 +95,8 @@ pub fn unsigned(mut events: Vec<Value>) -> Value {
         cassette = sha256(cassette + &canonical(&entry));
     }
     let [chain, cassette] = [chain, cassette].map(|digest| if digest.is_empty() { sha256("") } else { digest });
-    let status = events.iter().find(|event| event["phase"] == "end").map_or(json!("running"), |end| end["status"].clone());
+    let status =
+        events.iter().find(|event| event["phase"] == "end").map_or(json!("running"), |end| end["status"].clone());
     json!({
         "$schema": "runback.audit/v2",
         "manifest": {"content_digest": chain, "replay": {"cassette_digest": cassette}, "signature": null},
@@ -107,7 +109,8 @@ pub fn with_hmac(events: Vec<Value>, secret: &str) -> Value {
     use hmac::{Hmac, KeyInit, Mac};
     let mut record = unsigned(events);
     let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap().chain_update(signed_message(&record));
-    record["manifest"]["signature"] = json!({"alg": "HMAC-SHA256", "value": const_hex::encode(mac.finalize().into_bytes())});
+    record["manifest"]["signature"] =
+        json!({"alg": "HMAC-SHA256", "value": const_hex::encode(mac.finalize().into_bytes())});
     record
 }
 
