@@ -15,7 +15,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use split::{Piece, Splitter};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
-use zip::{ZipReadOptions, read::Config, unstable::read::ZipIterable};
+use zip::{ZipReadOptions, read::Config, result::ZipError, unstable::read::ZipIterable};
 
 use crate::{
     canonical::{Cause, Json, ParseError},
@@ -159,6 +159,22 @@ pub fn is_zip(start: &[u8]) -> bool {
     start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
 }
 
+/// Fails if a ZIP's directory goes on past the members that it counts. Some tools would show those, unchecked.
+pub fn check_member_count(zip: impl Read + Seek) -> Result<(), ZipError> {
+    let mut archive = ZipIterable::try_new(BufReader::new(zip), Config::default())?;
+    let (members, mut next) = (archive.files()?, [0; 4]);
+    // The zip crate does not look for the directory of a ZIP that counts nothing, but a member would be at the start.
+    if members.is_empty() {
+        members.reader_mut().rewind()?;
+    }
+    members.try_for_each(|member| member.map(drop))?;
+    members.reader_mut().read_exact(&mut next)?;
+    match &next {
+        b"PK\x01\x02" | b"PK\x03\x04" => Err(ZipError::InvalidArchive("it lists more members than it counts".into())),
+        _ => Ok(()),
+    }
+}
+
 /// A ZIP must be spooled first, since its directory is at its end.
 fn read_stream<E>(name: &str, mut stream: impl BufRead, sink: &mut dyn Sink<E>) -> Result<(), E> {
     if !stream.fill_buf().is_ok_and(is_zip) {
@@ -172,8 +188,8 @@ fn read_stream<E>(name: &str, mut stream: impl BufRead, sink: &mut dyn Sink<E>) 
 
 /// Walks the directory without loading it, so memory stays flat and members that share a name are all read.
 fn read_zip<E>(name: &str, mut file: &File, sink: &mut dyn Sink<E>) -> Result<(), E> {
-    let damaged = |error: zip::result::ZipError| Unreadable::Damaged(error.into());
-    let mut archive = match ZipIterable::try_new(file, Config::default()) {
+    let damaged = |error: ZipError| Unreadable::Damaged(error.into());
+    let mut archive = match check_member_count(file).and_then(|()| ZipIterable::try_new(file, Config::default())) {
         Ok(archive) => archive,
         Err(error) => return refuse(name, damaged(error), sink),
     };

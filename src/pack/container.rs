@@ -76,6 +76,7 @@ impl Container {
         let damaged = |error: ZipError| Fault::new(Stage::Files, "the ZIP", format!("is damaged: {error}"));
         let file = SharedFile { file: Arc::new(Mutex::new(file)), position: 0 };
         let mut archive = ZipArchive::new(file.clone()).map_err(damaged)?;
+        crate::input::check_member_count(file.clone()).map_err(damaged)?;
         if archive.has_duplicate_names() {
             let mut seen = HashSet::new();
             let repeated = zip_names(file).map_err(damaged)?.find(|name| !seen.insert(name.clone()));

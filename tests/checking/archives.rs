@@ -58,9 +58,18 @@ fn a_member_with_a_wrong_checksum_is_invalid() {
 #[test]
 fn a_zip_that_counts_fewer_members_than_it_lists_is_not_valid() {
     // Writers without ZIP64 let this 16-bit count wrap past 65,535 members.
-    let mut zip = good_then_tampered();
+    for count in [0, 1] {
+        let mut zip = good_then_tampered();
+        overwrite(&mut zip, DIRECTORY_END, 8, &[count, 0, count, 0]);
+        verify_zip(&zip).exits(1).says("in.zip: cannot be read to its end");
+    }
+}
+
+#[test]
+fn a_pack_cannot_hide_a_file_past_its_count() {
+    let mut zip = zip(&[("controls.json", "{}"), ("hidden.txt", "approved")]);
     overwrite(&mut zip, DIRECTORY_END, 8, &[1, 0, 1, 0]);
-    verify_zip(&zip).exits(1);
+    verify_zip(&zip).exits(1).says("lists more members than it counts");
 }
 
 #[test]
