@@ -104,6 +104,20 @@ fn the_metadata_of_a_scoped_receipt_is_listed_as_unsigned_whatever_it_holds() {
 }
 
 #[test]
+fn what_is_tucked_into_a_proof_or_named_like_one_is_listed_as_unsigned() {
+    for (receipt, pointer, name) in [
+        (proof_1_2(), "/metadata/proof/approved_by", "metadata.proof.approved_by"),
+        (proof_1_2(), "/metadata/proof/signer_id", "metadata.proof.signer_id"),
+        (hash_1_0(), "/metadata/proof/approved_by", "metadata.proof.approved_by"),
+        (agent_1_0(), "/signature/approved_by", "signature.approved_by"),
+        (scoped(), "/proofs/1/signature/approved_by", "proofs.1.signature.approved_by"),
+        (proof_six(), "/metadata.proof", "metadata.proof"),
+    ] {
+        assert_eq!(unsigned(&with(receipt, pointer, "the board")), json!([name]));
+    }
+}
+
+#[test]
 fn the_members_around_a_wrapped_receipt_are_listed_as_unsigned() {
     // A reader takes the outer members for the receipt, yet only the inner one is signed.
     let wrapped = json!({"receipt_id": "r2", "verb": "pay", "amount": 9000, "receipt": proof_1_2()});

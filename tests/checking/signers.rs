@@ -75,6 +75,9 @@ fn a_further_signature_is_checked_when_its_key_is_known() {
 fn an_unknown_countersigner_who_shares_the_agents_key_id_is_no_alarm() {
     // Key ids are each signer's own choice, and many choose "v1".
     verify(countersigned(&stranger(), "k1"), "--trust agent.txt").exits(0).says("secondary    not checked");
+    verify(countersigned(&stranger(), "k1"), "--trust agent.txt --trust rail.txt").exits(0);
+    let with_older_key = agent().text_records(AGENT) + &rail().text_records(AGENT).replace("kid=k1", "kid=k0");
+    verify_trusting(&countersigned(&stranger(), "k0"), &with_older_key).exits(0);
 }
 
 #[test]

@@ -22,16 +22,17 @@ pub enum Envelope {
 }
 
 impl Envelope {
-    /// The envelope, and the receipt itself, which an API response wraps. Where several envelopes share a shape
-    /// this gives the first, and its reader tells them apart.
-    pub(super) fn find(root: Value<'_>) -> Option<(Self, Value<'_>)> {
-        let candidates = [root, root.get("receipt")];
-        let by_shape = candidates.into_iter().find_map(|body| Some((Self::by_shape(body)?, body)));
+    /// The envelope, the receipt itself, and the API response that wraps it, if one does. Where several envelopes
+    /// share a shape this gives the first, and its reader tells them apart.
+    pub(super) fn find(root: Value<'_>) -> Option<(Self, Value<'_>, Option<Value<'_>>)> {
+        let candidates = [(root, None), (root.get("receipt"), Some(root))];
+        let by_shape = candidates.into_iter().find_map(|(body, wrapper)| Some((Self::by_shape(body)?, body, wrapper)));
         // A receipt whose proof was removed or mangled is still a receipt, and must fail as one.
-        let is_damaged = |body: &Value<'_>| {
+        let is_damaged = |body: Value<'_>| {
             [body.get("metadata").get("proof"), body.get("verb"), body.get("receipt_id")].into_iter().any(Value::exists)
         };
-        by_shape.or_else(|| candidates.into_iter().find(is_damaged).map(|body| (Self::Proof12, body)))
+        let damaged = || candidates.into_iter().find(|(body, _)| is_damaged(*body));
+        by_shape.or_else(|| damaged().map(|(body, wrapper)| (Self::Proof12, body, wrapper)))
     }
 
     pub fn is_supported(self) -> bool {

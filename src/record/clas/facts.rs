@@ -1,10 +1,8 @@
 //! Draws a receipt's facts. It reads the signed payloads back, so an unsigned member cannot become a fact.
 
-use std::collections::HashSet;
-
-use super::{Envelope, Receipt};
+use super::Receipt;
 use crate::{
-    canonical::{Json, Value},
+    canonical::Json,
     digest::Digest,
     record::{
         Facts, Format, ReceiptFacts,
@@ -44,59 +42,10 @@ impl Receipt<'_> {
         }
     }
 
-    /// The receipt's members, with those in `metadata` as `metadata.NAME`, and whether a signature covers each.
-    pub fn members(&self) -> Vec<(String, Value<'_>, bool)> {
-        let parts = [self.part(0), self.part(1)];
-        let signed: HashSet<_> = parts.iter().flat_map(|part| members(part.root())).map(|(path, _)| path).collect();
-        // Where part of the proof is signed, the rest of it is not.
-        let marked =
-            |(path, value): (Path, _)| (path.to_string(), value, signed.contains(&path) && path.to_string() != PROOF);
-        members(self.body).map(marked).collect()
-    }
-
-    /// Those that no signature covers, leaving out the proofs themselves.
-    pub(super) fn unsigned_members(&self) -> Vec<String> {
-        let proofs = match self.signed.envelope {
-            envelope if !envelope.is_supported() => return Vec::new(),
-            Envelope::Scoped => "proofs",
-            Envelope::Agent10 => "signature",
-            _ => PROOF,
-        };
-        let unsigned =
-            self.members().into_iter().filter(|(name, _, is_signed)| !is_signed && name != proofs && name != PROOF);
-        unsigned.map(|(name, ..)| name).collect()
-    }
-
-    fn part(&self, index: usize) -> Json<'_> {
+    pub(super) fn part(&self, index: usize) -> Json<'_> {
         Json::parse_own(self.signed.parts.get(index).map_or(b"null", Vec::as_slice))
     }
 }
-
-/// A member's whole name, since a shortened or dotted one could be mistaken for another's.
-#[derive(PartialEq, Eq, Hash)]
-struct Path {
-    is_in_metadata: bool,
-    name: Vec<u8>,
-    shown: String,
-}
-
-impl std::fmt::Display for Path {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", if self.is_in_metadata { "metadata." } else { "" }, self.shown)
-    }
-}
-
-fn members(receipt: Value<'_>) -> impl Iterator<Item = (Path, Value<'_>)> {
-    let path = |is_in_metadata| {
-        move |(name, value): (Value<'_>, _)| {
-            (Path { is_in_metadata, name: name.canonical(), shown: name.to_string() }, value)
-        }
-    };
-    let top = receipt.members().filter(|(name, value)| !(name.is("metadata") && value.is_object()));
-    top.map(path(false)).chain(receipt.get("metadata").members().map(path(true)))
-}
-
-const PROOF: &str = "metadata.proof";
 
 const TRUST_OUTCOMES: [&str; 9] = [
     "approval",

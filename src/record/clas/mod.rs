@@ -1,5 +1,6 @@
 //! CommandLayer CLAS receipts. They carry no key, so a receipt is only as good as the signer record that fits it.
 
+mod coverage;
 mod detail;
 mod envelope;
 mod facts;
@@ -23,6 +24,7 @@ use crate::{
 
 pub struct Receipt<'a> {
     body: Value<'a>,
+    wrapper: Option<Value<'a>>,
     signed: Signed,
     chain: Vec<Digest>,
 }
@@ -47,7 +49,7 @@ pub(super) struct Judged {
 
 impl<'a> Receipt<'a> {
     pub(super) fn read(json: &'a Json<'a>) -> Option<Self> {
-        let (envelope, body) = Envelope::find(json.root())?;
+        let (envelope, body, wrapper) = Envelope::find(json.root())?;
         let mut signed = match envelope {
             Envelope::Scoped => scoped::read(body),
             Envelope::Proof12 => standard::read(body),
@@ -60,7 +62,7 @@ impl<'a> Receipt<'a> {
         }
         let mut previous = None;
         let chain = signed.parts.iter().map(|part| *previous.insert(Digest::link(previous, part))).collect();
-        Some(Self { body, signed, chain })
+        Some(Self { body, wrapper, signed, chain })
     }
 
     pub(super) fn check(&self, trust: &TrustList) -> Finding {

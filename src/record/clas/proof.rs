@@ -22,13 +22,22 @@ pub struct Proof {
     pub kid: Option<String>,
     pub canonicalization: Option<String>,
     pub signature: Option<Signature>,
-    /// What the signature would be over, under each rule that could apply, in the order to try them.
-    pub messages: Vec<(Envelope, Vec<u8>)>,
+    /// For a secondary signature, who made the primary one.
+    pub countersigns: Option<Claim>,
+    pub messages: Messages,
     /// `None` if no hash was compared.
     pub hash_matches: Option<bool>,
     pub faults: Vec<Fault>,
     /// A pack is checked under two trust lists, and need not verify the signature twice.
     tried: RefCell<Vec<(PublicKey, Option<Envelope>)>>,
+}
+
+/// What a signature would be over, under each rule that could apply, in the order to try them.
+pub type Messages = Vec<(Envelope, Vec<u8>)>;
+
+pub struct Claim {
+    pub signer: Option<String>,
+    pub kid: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,6 +74,7 @@ impl Proof {
             kid: None,
             canonicalization: None,
             signature: None,
+            countersigns: None,
             messages: Vec::new(),
             hash_matches: None,
             faults: Vec::new(),
@@ -133,7 +143,7 @@ impl Proof {
         if let Some(judgement) = records().filter(|_| is_required).find_map(under) {
             return judgement;
         }
-        if fitting().next().is_some() {
+        if fitting().any(|record| !self.fits_by_chance(record)) {
             let message = "the signature does not hold under the signer's trusted key";
             let faults = vec![Fault::new("ERR_SIGNATURE_INVALID", Check::Signature, message)];
             return Judgement { faults, ..Judgement::default() };
@@ -150,6 +160,14 @@ impl Proof {
 
     fn fits(&self, record: &SignerRecord) -> bool {
         self.kid.as_ref().is_none_or(|kid| *kid == record.kid) && self.name_fits(record)
+    }
+
+    /// A secondary signature names no signer, and each signer chooses their own key ids, often `v1`. So the primary
+    /// signer's key ids say nothing about who countersigned.
+    fn fits_by_chance(&self, record: &SignerRecord) -> bool {
+        let is_primarys =
+            |claim: &Claim| claim.kid == self.kid || (record.name.is_some() && claim.signer == record.name);
+        self.countersigns.as_ref().is_some_and(is_primarys)
     }
 
     fn name_fits(&self, record: &SignerRecord) -> bool {

@@ -6,7 +6,7 @@ use base64::engine::general_purpose::STANDARD;
 use super::{
     Envelope, Signed,
     payload::{self, Edit, SIX},
-    proof::{self, ED25519, Fault, MAX_PROOFS, Proof, Role, hex_message, name_of},
+    proof::{self, Claim, ED25519, Fault, MAX_PROOFS, Messages, Proof, Role, hex_message, name_of},
 };
 use crate::{canonical::Value, digest::Digest, record::Check};
 
@@ -17,13 +17,16 @@ pub fn read(body: Value<'_>) -> Signed {
     match signatures(stated) {
         Err(fault) => signed.faults.push(fault),
         Ok((signatures, primary)) => {
+            let signer = name_of(body.get("signer")).or_else(|| name_of(body.get("agent")));
+            let primary_kid = signatures[primary].get("kid").text().map(String::from);
             for (index, signature) in signatures.into_iter().enumerate() {
                 let mut proof = Proof::new(index, if index == primary { Role::Primary } else { Role::Secondary });
                 proof.messages = messages.clone();
                 if index == primary {
                     read_primary(&mut proof, stated, signature, &payload);
-                    proof.signer = name_of(body.get("signer")).or_else(|| name_of(body.get("agent")));
+                    proof.signer = signer.clone();
                 } else {
+                    proof.countersigns = Some(Claim { signer: signer.clone(), kid: primary_kid.clone() });
                     proof.kid = signature.get("kid").text().map(String::from);
                     let is_ed25519 = ED25519.iter().any(|name| signature.get("alg").is(name));
                     proof.signature = proof::decode(signature.get("value"), &STANDARD).filter(|_| is_ed25519);
@@ -41,7 +44,7 @@ pub fn read(body: Value<'_>) -> Signed {
 
 /// The stated hash picks the payload. Where both payloads are the same text, either message may have been signed.
 /// A payload is never paired with the other rule's message.
-fn rules(body: Value<'_>, stated: Value<'_>) -> (Envelope, Vec<u8>, Vec<(Envelope, Vec<u8>)>) {
+fn rules(body: Value<'_>, stated: Value<'_>) -> (Envelope, Vec<u8>, Messages) {
     let metadata = payload::edited(body.get("metadata"), &[("proof", Edit::Remove)]);
     let whole =
         payload::edited(body, &[("metadata", if metadata == b"{}" { Edit::Remove } else { Edit::Set(&metadata) })]);
