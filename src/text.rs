@@ -17,6 +17,17 @@ pub fn visible_in_font(text: &str, can_draw: impl Fn(char) -> bool) -> Cow<'_, s
     text.chars().map(spell).collect()
 }
 
+/// The same JSON, with each character that [`visible`] would spell out written as an escape.
+pub fn visible_json(json: &str) -> Cow<'_, str> {
+    // A line break within a string is already escaped, so any that is left is layout.
+    let shows = |character| matches!(character, ' '..='~' | '\n') || !is_invisible(character);
+    if json.chars().all(shows) {
+        return Cow::Borrowed(json);
+    }
+    let escape = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    json.chars().map(|c| if shows(c) { c.to_string() } else { escape(c) }).collect()
+}
+
 /// At most `limit` characters, ending in an ellipsis if any were cut.
 pub fn shortened(text: &str, limit: usize) -> String {
     match text.chars().nth(limit) {
@@ -81,6 +92,7 @@ mod tests {
     fn hidden_characters_are_spelled_out() {
         assert_eq!(visible("a\u{202E}b\n\u{200B}\u{E0041}"), "a[U+202E]b[U+000A][U+200B][U+E0041]");
         assert_eq!(visible("Żółć – 中 مرحبا"), "Żółć – 中 مرحبا");
+        assert_eq!(visible_json("[\n\"é\u{7f}\u{E0041}\"]"), "[\n\"é\\u007f\\udb40\\udc41\"]");
     }
 
     #[test]

@@ -9,7 +9,10 @@ use std::{
 
 use indicatif::ProgressBar;
 
-use crate::{keys::Verdict, text::visible};
+use crate::{
+    keys::Verdict,
+    text::{visible, visible_json},
+};
 
 /// Standard output. Unlike `println!`, it returns an error when the reader has gone.
 pub struct Out {
@@ -54,8 +57,11 @@ impl Out {
     }
 
     pub fn json(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut self.writer, value)?;
-        self.raw("\n")
+        writeln!(self.writer, "{}", visible_json(&serde_json::to_string_pretty(value)?))
+    }
+
+    pub fn json_line(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
+        writeln!(self.writer, "{}", visible_json(&serde_json::to_string(value)?))
     }
 
     pub fn flush_if_terminal(&mut self) -> io::Result<()> {

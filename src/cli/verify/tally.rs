@@ -109,7 +109,7 @@ impl<'a> Tally<'a> {
         progress.pause(|| {
             match (checked, self.format) {
                 (Checked::Record(place, _) | Checked::Pack(place, _) | Checked::Unreadable(place, _), Format::Json) => {
-                    out.raw(&(serde_json::to_string(&Shape::of(checked, Some(place)))? + "\n"))?;
+                    out.json_line(&Shape::of(checked, Some(place)))?
                 }
                 (Checked::Record(place, finding), _) => record::show_briefly(out, place, finding, trust)?,
                 (Checked::Pack(place, verification), _) => pack::show(out, &place.file, verification)?,
