@@ -177,7 +177,7 @@ def label(value: Json) -> str | None:
 
 
 def time_of(value: Json) -> str | None:
-    found = re.fullmatch(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:?\d\d)?", str(value))
+    found = re.fullmatch(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:?\d\d)?", str(value).upper())
     return stamp(datetime.fromisoformat(found[1] + (found[3] or "Z")), found[2] or "") if found else None
 
 
