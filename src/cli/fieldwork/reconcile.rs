@@ -44,7 +44,11 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         self.out.as_deref().map_or(Ok(()), check_unused)?;
         let (name, field, mut bytes, mut out) = (self.list.display(), self.field.as_deref(), Vec::new(), Out::new());
-        let read = File::open(&self.list).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+        let read = File::open(&self.list).and_then(|file| {
+            // Growing by doubling would take three times the limit to find that a file is past it.
+            bytes.reserve_exact(file.metadata()?.len().min(MAX_FILE_BYTES + 1) as usize);
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
+        });
         read.with_context(|| format!("cannot read {name}"))?;
         let list = IdList::read(&bytes, self.column.as_deref(), field).with_context(|| name.to_string())?;
         let source = format!("{name}, SHA-256 {}", Digest::of(bytes));
