@@ -1,6 +1,7 @@
 //! The use cases. The command line and the web layer parse a request, call one of these, and show the result.
 
 mod access;
+mod backup;
 mod check;
 pub mod demo;
 mod deployment;
@@ -17,6 +18,7 @@ mod workspace;
 use std::sync::Arc;
 
 pub use access::{Access, Email, Grant, GrantRequest};
+pub use backup::Copied;
 pub use check::Checked;
 pub use deployment::{Config, Deployment, NewWorkspace};
 pub use disclose::Disclosure;

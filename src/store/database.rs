@@ -4,7 +4,7 @@ use std::{fmt::Write, path::Path, sync::LazyLock, time::Duration};
 
 use anyhow::{Context, Result};
 use sqlx::{
-    Any, AnyPool, AssertSqlSafe, ConnectOptions, Executor,
+    Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Executor,
     any::{AnyArguments, AnyPoolOptions, AnyRow},
     pool::PoolConnection,
     query::Query,
@@ -17,11 +17,11 @@ use crate::{digest::Digest, timestamp::Timestamp};
 #[derive(Clone)]
 pub struct Database {
     pool: AnyPool,
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
+pub(super) enum Dialect {
     Sqlite,
     Postgres,
 }
@@ -83,6 +83,9 @@ pub enum Param {
     Int(Option<i64>),
     Text(String),
     Bytes(Vec<u8>),
+    /// PostgreSQL needs to know the type of a null.
+    NoText,
+    NoBytes,
 }
 
 impl Session {
@@ -95,6 +98,15 @@ impl Session {
                 self.execute("BEGIN ISOLATION LEVEL READ COMMITTED", [])?;
                 self.execute("SELECT 1 FROM pg_advisory_xact_lock($1)", [(LOCK_SPACE ^ workspace).into()])
             }
+        }
+    }
+
+    /// Starts a transaction that sees one moment, and holds up no writer.
+    pub(super) fn begin_snapshot(&mut self) -> Result<()> {
+        self.is_in_transaction = true;
+        match self.dialect {
+            Dialect::Sqlite => self.execute("BEGIN", []),
+            Dialect::Postgres => self.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", []),
         }
     }
 
@@ -134,22 +146,27 @@ impl Session {
 
     /// Inserts rows of `N` columns, several to a statement. `into` is the table with its column list.
     pub(super) fn insert<const N: usize>(&mut self, into: &'static str, rows: Vec<[Param; N]>) -> Result<()> {
-        let mut rows = rows.into_iter();
+        self.insert_cells(into, N, rows.into_flattened())
+    }
+
+    /// Like [`Self::insert`], with the rows run together.
+    pub(super) fn insert_cells(&mut self, into: &str, columns: usize, cells: Vec<Param>) -> Result<()> {
+        let mut cells = cells.into_iter();
         // Sizes are powers of two, so that few statements are ever prepared. They stop at 16, since SQLite finds
         // each numbered placeholder by a linear search.
-        while let Some(count) = rows.len().checked_ilog2().map(|power| 1 << power.min(4)) {
+        while let Some(count) = (cells.len() / columns).checked_ilog2().map(|power| 1 << power.min(4)) {
             let mut sql = format!("INSERT INTO {into} VALUES ");
-            for index in 0..count * N {
+            for index in 0..count * columns {
                 let separator = if index == 0 {
                     "("
-                } else if index % N == 0 {
+                } else if index % columns == 0 {
                     "),("
                 } else {
                     ","
                 };
                 write!(sql, "{separator}${}", index + 1)?;
             }
-            self.fetch(sqlx::query(AssertSqlSafe(sql + ")")), rows.by_ref().take(count).flatten())?;
+            self.fetch(sqlx::query(AssertSqlSafe(sql + ")")), cells.by_ref().take(count * columns))?;
         }
         Ok(())
     }
@@ -163,9 +180,14 @@ impl Session {
             Param::Int(number) => query.bind(number),
             Param::Text(text) => query.bind(text),
             Param::Bytes(bytes) => query.bind(bytes),
+            Param::NoText => query.bind(None::<String>),
+            Param::NoBytes => query.bind(None::<Vec<u8>>),
         });
-        let connection = self.connection.as_mut().expect("a session has its connection until it is dropped");
-        Ok(RUNTIME.block_on(query.fetch_all(&mut **connection))?)
+        Ok(RUNTIME.block_on(query.fetch_all(self.connection()))?)
+    }
+
+    pub(super) fn connection(&mut self) -> &mut AnyConnection {
+        self.connection.as_mut().expect("a session has its connection until it is dropped")
     }
 }
 
@@ -216,7 +238,7 @@ impl From<String> for Param {
     }
 }
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("the system can start a thread")
 });
 

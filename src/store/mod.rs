@@ -10,7 +10,9 @@ macro_rules! rare_kinds {
 mod accounts;
 mod append;
 mod browse;
+mod copy;
 mod database;
+mod file_copy;
 mod files;
 mod head;
 mod index;
@@ -27,6 +29,7 @@ pub use accounts::Credentials;
 pub use append::{Append, ClockJump, NewRecord};
 pub use browse::{ActivityFilter, StoredPack};
 pub use database::{Database, Session};
+pub use file_copy::PendingFolder;
 pub use files::{Files, Pending};
 pub use index::IndexCheck;
 pub use jobs::{JobRow, JobState};

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     pages::{upload, verify},
-    reply::{Rejection, Reply, TEXT},
+    reply::{Rejection, Reply},
     request::Request,
 };
 use crate::{
@@ -15,10 +15,6 @@ use crate::{
     input,
     record::{Detail, Record},
 };
-
-pub fn health(request: &Request) -> Result<Reply> {
-    request.portal().check_health().map(|()| Reply::new(TEXT, "ok\n"))
-}
 
 /// Workspaces are not named here, since anyone may ask.
 pub fn keys(request: &Request) -> Result<Reply> {

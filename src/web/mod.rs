@@ -10,11 +10,15 @@ mod cookies;
 mod describe;
 mod frame;
 mod gate;
+mod metrics;
+mod monitoring;
 mod oidc;
 mod pages;
+mod proxy;
 mod reply;
 mod request;
 mod routes;
+mod shutdown;
 mod throttle;
 
 use std::{net::TcpListener, sync::Arc};
@@ -22,6 +26,7 @@ use std::{net::TcpListener, sync::Arc};
 use actix_web::{App, HttpRequest, HttpServer, middleware::DefaultHeaders, web};
 pub use address::{DEFAULT_LISTEN, PublicUrl};
 pub use oidc::Provider;
+pub use proxy::Proxies;
 pub use routes::{Route, Rule, routes};
 
 use crate::app::portal::Portal;
@@ -29,8 +34,9 @@ use crate::app::portal::Portal;
 pub struct Settings {
     pub public_url: PublicUrl,
     pub provider: Option<Provider>,
-    /// Every request comes through one proxy, which appends the client's address to `X-Forwarded-For`.
-    pub is_behind_proxy: bool,
+    pub proxies: Proxies,
+    /// Where to serve metrics, if anywhere.
+    pub metrics: Option<TcpListener>,
     /// Told of each failure whose cause is not shown to the visitor.
     pub complain: fn(&anyhow::Error),
 }
@@ -40,17 +46,23 @@ struct Site {
     portal: Arc<Portal>,
     settings: Settings,
     limits: throttle::Limits,
+    metrics: metrics::Metrics,
 }
 
 /// Serves until the process is told to stop.
-pub fn serve(portal: Arc<Portal>, settings: Settings, listener: TcpListener) -> std::io::Result<()> {
+pub fn serve(portal: Arc<Portal>, mut settings: Settings, listener: TcpListener) -> std::io::Result<()> {
     portal.start_workers(settings.complain);
-    let site = Arc::new(Site { portal, settings, limits: throttle::Limits::default() });
+    let metrics_listener = settings.metrics.take();
+    let site =
+        Arc::new(Site { portal: portal.clone(), settings, limits: Default::default(), metrics: Default::default() });
+    let metrics = metrics_listener.map(|listener| (site.clone(), listener));
     let app = move || {
         let headers = SECURITY_HEADERS.into_iter().fold(DefaultHeaders::new(), DefaultHeaders::add);
         let handler = |route: &'static Route| {
             let site = site.clone();
-            move |request: HttpRequest, payload: web::Payload| gate::admit(site.clone(), route, request, payload)
+            move |request: HttpRequest, payload: web::Payload| {
+                monitoring::observed(site.clone(), route, request, payload)
+            }
         };
         let app = App::new().wrap(headers).default_service(web::to(handler(&routes::NOT_FOUND)));
         routes()
@@ -58,8 +70,22 @@ pub fn serve(portal: Arc<Portal>, settings: Settings, listener: TcpListener) -> 
             .fold(app, |app, route| app.route(route.path, web::route().guard(route.method_guard()).to(handler(route))))
     };
     // Each blocking thread may hold a database connection, or the 19 MiB of a password hash.
-    let server = HttpServer::new(app).workers(2).worker_max_blocking_threads(12).shutdown_timeout(10);
-    actix_web::rt::System::new().block_on(async { server.listen(listener)?.run().await })
+    let server = HttpServer::new(app).workers(2).worker_max_blocking_threads(12);
+    actix_web::rt::System::new().block_on(async {
+        if let Some((site, listener)) = metrics {
+            actix_web::rt::spawn(metrics::server(site, listener)?);
+        }
+        let (requested, portal) = (shutdown::requested()?, portal.clone());
+        let stopping = async move {
+            requested.await;
+            portal.wind_down();
+            tracing::info!("stopping");
+        };
+        server.shutdown_signal(stopping).shutdown_timeout(shutdown::GRACE.as_secs()).listen(listener)?.run().await
+    })?;
+    let finished_work = portal.close(shutdown::GRACE);
+    tracing::info!(finished_work, "stopped");
+    Ok(())
 }
 
 /// A handler that sets one of these keeps its own.

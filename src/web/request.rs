@@ -45,9 +45,6 @@ impl Request {
         // Believing a forged header would only make the forger's own cookies stricter.
         let is_https = site.settings.public_url.is_https() || text("x-forwarded-proto") == Some("https");
         let cookies = Cookies::of(http, is_https);
-        // Only the last address is the proxy's own word. The client may have written any before it.
-        let forwarded = http.headers().get_all("x-forwarded-for").last().filter(|_| site.settings.is_behind_proxy);
-        let forwarded = forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
         Self {
             viewer: None,
             path: http.path().into(),
@@ -56,7 +53,7 @@ impl Request {
             bearer: text(header::AUTHORIZATION.as_str())
                 .and_then(|value| value.strip_prefix("Bearer "))
                 .map(String::from),
-            client: forwarded.or(http.peer_addr().map(|peer| peer.ip())).map(client).unwrap_or_default(),
+            client: site.settings.proxies.client(http).map(client).unwrap_or_default(),
             segments: Fields(http.match_info().iter().map(|(name, value)| (name.into(), value.into())).collect()),
             return_address: http
                 .uri()

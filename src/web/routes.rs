@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{
     api, assets,
     body::Accepts,
+    monitoring,
     pages::{
         activity, audit_log, entry, evidence, frameworks, invitation, packs, run, runs, settings, sign_in, upload,
         verify,
@@ -52,10 +53,11 @@ impl Route {
 
 pub(super) static NOT_FOUND: Route = get("", Rule::Anyone(|_| Err(NotFound.into())));
 
-static ROUTES: [Route; 57] = {
+static ROUTES: [Route; 58] = {
     use Rule::{Anyone, ApiToken, SignedIn, Verifier};
     [
-        get("/healthz", Anyone(api::health)),
+        get("/healthz", Anyone(monitoring::health)),
+        get("/readyz", Anyone(monitoring::readiness)),
         get("/static/{name}", Anyone(assets::file)),
         get("/keys", Anyone(api::keys)),
         get("/keys/{workspace}.pem", Anyone(api::key)),

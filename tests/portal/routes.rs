@@ -35,6 +35,7 @@ enum Names {
 #[rustfmt::skip]
 const CASES: &[(&str, Audience, Names, &str, u16)] = &[
     ("GET /healthz", Everyone, Nothing, "", 200),
+    ("GET /readyz", Everyone, Nothing, "", 200),
     ("GET /static/{name}", Everyone, Nothing, "", 200),
     ("GET /keys", Everyone, Nothing, "", 200),
     ("GET /keys/{workspace}.pem", Everyone, Nothing, "", 200),

@@ -47,12 +47,12 @@ impl Bell {
 }
 
 impl Portal {
-    /// Starts the workers, which run until the process ends. `complain` is told of each failure.
+    /// Starts the workers, which run until [`Portal::wind_down`]. `complain` is told of each failure.
     pub fn start_workers(self: &Arc<Self>, complain: fn(&Error)) {
         let builder = self.clone();
         thread::spawn(move || {
-            loop {
-                if !builder.run_next_job(complain).inspect_err(complain).unwrap_or(false) {
+            while let Some(had_job) = builder.shift.work(|| builder.run_next_job(complain)) {
+                if !had_job.inspect_err(complain).unwrap_or(false) {
                     builder.jobs.wait(HEARTBEAT);
                 }
             }
@@ -63,7 +63,7 @@ impl Portal {
             let mut sealed = None;
             loop {
                 if sealed.replace(hour()) != sealed {
-                    sealer.keep_checkpoints(complain);
+                    sealer.shift.work(|| sealer.keep_checkpoints(complain));
                 }
                 thread::sleep(HEARTBEAT);
             }
@@ -93,6 +93,9 @@ impl Portal {
             }
             builder.join().unwrap_or_else(|_| bail!("building a pack panicked"))
         });
+        if let Ok(pack) = built {
+            tracing::info!(pack, attempt = job.attempts, "pack built");
+        }
         let told = |error: Error| match (error.downcast_ref::<Fault>(), error.downcast_ref::<Refused>()) {
             (Some(fault), _) => format!("the ledger failed a check ({fault})"),
             (_, Some(refused)) => refused.to_string(),

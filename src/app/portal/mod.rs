@@ -5,6 +5,7 @@ mod background;
 mod credentials;
 mod joining;
 mod ledger;
+mod lifecycle;
 mod packs;
 mod records;
 mod results;
@@ -21,6 +22,7 @@ pub use background::CheckState;
 pub use credentials::{Authenticator, NewPassword};
 pub use joining::OpenInvitation;
 pub use ledger::{EntryPage, ProvenEntry};
+pub use lifecycle::Vitals;
 pub use packs::{Job, PackOrder, Requested};
 pub use records::{OpenedRecord, RecordPage, RecordQuery};
 pub use results::Results;
@@ -38,12 +40,13 @@ pub struct Portal {
     checks: Mutex<HashMap<i64, CheckState>>,
     openings: viewer::Openings,
     jobs: background::Bell,
+    shift: lifecycle::Shift,
 }
 
 impl Portal {
     pub fn new(deployment: Deployment) -> Arc<Self> {
-        let (workspaces, results, checks, openings, jobs) = Default::default();
-        Arc::new(Self { deployment, workspaces, results, checks, openings, jobs })
+        let (workspaces, results, checks, openings, jobs, shift) = Default::default();
+        Arc::new(Self { deployment, workspaces, results, checks, openings, jobs, shift })
     }
 
     /// Each workspace's first entry, which holds its public key. The command line may add one at any time.
@@ -55,11 +58,6 @@ impl Portal {
     pub fn token_workspace(&self, token: &Token) -> Result<Option<Workspace>> {
         let number = self.deployment.database.session()?.token_workspace(token.hash(), self.now())?;
         number.map(|number| self.workspace(number)).transpose()
-    }
-
-    /// Fails if the database cannot be reached.
-    pub fn check_health(&self) -> Result<()> {
-        self.deployment.database.workspaces().map(drop)
     }
 
     pub fn now(&self) -> Timestamp {

@@ -1,9 +1,11 @@
 //! The commands that need a data folder.
 
+mod backup;
 mod demo;
 mod disclose;
 mod import;
 mod ledger;
+mod logging;
 mod pack;
 mod serve;
 mod trust;
@@ -60,6 +62,17 @@ pub enum Command {
     /// Re-derive the whole store, and name anything that was changed
     #[command(after_help = "Example:\n  tickmark check")]
     Check,
+    /// Copy the database, keys, heads, packs and documents to a new folder, while the server runs
+    #[command(after_help = "Example:\n  tickmark backup --out /backups/2026-10-01")]
+    Backup(backup::BackupArgs),
+    /// Fill an empty database from a backup
+    #[command(after_help = "Example:\n  tickmark restore /backups/2026-10-01")]
+    Restore(backup::RestoreArgs),
+    /// Move the data folder's SQLite database to the empty one in TICKMARK_DATABASE_URL
+    #[command(
+        after_help = "Example:\n  TICKMARK_DATABASE_URL=postgres://tickmark@db/tickmark tickmark move-to-postgres"
+    )]
+    MoveToPostgres,
     /// Carry on after restoring a backup, and record in the ledger what was lost
     #[command(after_help = "Example:\n  tickmark accept-restore")]
     AcceptRestore,
@@ -93,6 +106,9 @@ impl Command {
             Self::Import(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Checkpoint(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Check => store.with(|workspace| ledger::check(workspace, &mut out)),
+            Self::Backup(args) => args.run(store.config()?, &mut out),
+            Self::Restore(args) => args.run(store.config()?, &mut out),
+            Self::MoveToPostgres => backup::move_to_postgres(store.config()?, &mut out),
             Self::AcceptRestore => store.with(|workspace| ledger::accept_restore(workspace, &mut out)),
             Self::Disclose(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Pack(args) => store.with(|workspace| args.run(workspace, &mut out)),

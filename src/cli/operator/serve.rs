@@ -5,14 +5,18 @@ use std::net::TcpListener;
 use anyhow::{Context, Result, anyhow, ensure};
 use chrono::NaiveDate;
 
-use super::{pack::ContentArg, variable};
+use super::{
+    logging::{self, LogLevel},
+    pack::ContentArg,
+    variable,
+};
 use crate::{
     app::{Access, Deployment, Email, GrantRequest, Workspace, portal::Portal},
     cli::{
         Exit, causes,
         output::{Out, warn},
     },
-    web::{self, DEFAULT_LISTEN, Provider, PublicUrl, Settings},
+    web::{self, DEFAULT_LISTEN, Provider, Proxies, PublicUrl, Settings},
 };
 
 #[derive(clap::Args)]
@@ -20,9 +24,15 @@ pub struct ServeArgs {
     /// The address and port. For other machines, put it behind an HTTPS proxy and set TICKMARK_PUBLIC_URL
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN)]
     listen: String,
-    /// Count rate limits against the last address in X-Forwarded-For. Only if every request comes through a proxy
-    #[arg(long)]
-    behind_proxy: bool,
+    /// Believe X-Forwarded-For from these addresses or networks, or from loopback if none is given
+    #[arg(long, value_name = "NETWORKS", num_args = 0..=1, default_missing_value = "127.0.0.1,::1")]
+    behind_proxy: Option<Proxies>,
+    /// Serve Prometheus metrics at /metrics on this second address. They need no sign-in, so keep it private
+    #[arg(long, value_name = "ADDR")]
+    metrics_listen: Option<String>,
+    /// What to log, as JSON lines on standard error
+    #[arg(long, value_enum, default_value = "info")]
+    log: LogLevel,
 }
 
 impl ServeArgs {
@@ -31,12 +41,19 @@ impl ServeArgs {
         let (provider, listener) = (provider()?, listen(&self.listen)?);
         let bound = listener.local_addr()?;
         let public_url = public_url()?.unwrap_or_else(|| bound.into());
+        let bind = |address| TcpListener::bind(address).with_context(|| format!("--metrics-listen {address}"));
+        let metrics = self.metrics_listen.as_ref().map(bind).transpose()?;
+        let metrics_bound = metrics.as_ref().map(TcpListener::local_addr).transpose()?.map(tracing::field::display);
+
+        logging::start(self.log);
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %bound, metrics = metrics_bound, "started");
         if !bound.ip().is_loopback() && !public_url.is_https() {
-            warn(
-                "warning: passwords and records cross the network in clear text; use an HTTPS proxy, and set TICKMARK_PUBLIC_URL",
+            tracing::warn!(
+                "passwords and records cross the network in clear text; use an HTTPS proxy, and set TICKMARK_PUBLIC_URL"
             );
         }
-        let settings = Settings { provider, is_behind_proxy: self.behind_proxy, ..settings(public_url) };
+        let proxies = self.behind_proxy.unwrap_or_default();
+        let settings = Settings { public_url, provider, proxies, metrics, complain: logging::complain };
         serve(deployment, listener, settings, out)
     }
 }
@@ -53,10 +70,10 @@ pub fn serve(deployment: Deployment, listener: TcpListener, settings: Settings, 
     Ok(Exit::Done)
 }
 
-/// With no provider and no proxy.
+/// With no provider, proxy, metrics or log.
 pub fn settings(public_url: PublicUrl) -> Settings {
     let complain = |error: &anyhow::Error| warn(format_args!("error: {}", causes(error)));
-    Settings { public_url, provider: None, is_behind_proxy: false, complain }
+    Settings { public_url, provider: None, proxies: Proxies::default(), metrics: None, complain }
 }
 
 pub fn public_url() -> Result<Option<PublicUrl>> {
