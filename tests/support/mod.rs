@@ -3,6 +3,8 @@
 // Each suite uses a part of this.
 #![allow(dead_code)]
 
+#[cfg(feature = "operator")]
+pub mod database;
 pub mod records;
 pub mod tsa;
 
@@ -20,11 +22,47 @@ pub struct Sandbox {
     folder: TempDir,
     /// Set on every command, which otherwise gets an empty environment.
     pub environment: Vec<(String, String)>,
+    /// Made by the first command that needs a store.
+    #[cfg(feature = "operator")]
+    postgres: Option<std::sync::OnceLock<database::Postgres>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backend {
+    Sqlite,
+    Postgres,
+}
+
+impl Backend {
+    /// The one switch that moves every suite to the other database.
+    pub fn chosen() -> Self {
+        match env::var("TICKMARK_TEST_DATABASE").as_deref() {
+            Ok("postgres") => Self::Postgres,
+            Ok("sqlite") | Err(_) => Self::Sqlite,
+            Ok(other) => panic!("TICKMARK_TEST_DATABASE is sqlite or postgres, not {other}"),
+        }
+    }
 }
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), environment: vec![("TICKMARK_DATA".into(), "data".into())] }
+        Self::on(Backend::chosen())
+    }
+
+    #[cfg_attr(not(feature = "operator"), allow(unused_variables))]
+    pub fn on(backend: Backend) -> Self {
+        Self {
+            folder: TempDir::new().unwrap(),
+            environment: vec![("TICKMARK_DATA".into(), "data".into())],
+            #[cfg(feature = "operator")]
+            postgres: (backend == Backend::Postgres).then(Default::default),
+        }
+    }
+
+    /// `None` on SQLite.
+    #[cfg(feature = "operator")]
+    pub fn database_url(&self) -> Option<String> {
+        Some(self.postgres.as_ref()?.get_or_init(database::Postgres::create).url())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -41,10 +79,24 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tickmark"));
+        self.prepare(Command::new(env!("CARGO_BIN_EXE_tickmark")), arguments)
+    }
+
+    /// Like [`Self::command`], from a shell that first runs `setup`.
+    pub fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-ec", &format!("{setup}; exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_tickmark")]);
+        self.prepare(shell, arguments)
+    }
+
+    fn prepare(&self, mut command: Command, arguments: &[&str]) -> Command {
         command.args(arguments).current_dir(self.folder.path()).stdin(Stdio::null()).env_clear();
         // Windows cannot start a program without SYSTEMROOT.
         command.envs(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        #[cfg(feature = "operator")]
+        if !matches!(arguments, ["verify" | "sample" | "reconcile", ..]) {
+            command.envs(self.database_url().map(|url| ("TICKMARK_DATABASE_URL", url)));
+        }
         command.env("HOME", self.folder.path()).envs(self.environment.iter().cloned());
         command
     }

@@ -1,0 +1,13 @@
+#![cfg(all(feature = "operator", target_os = "linux"))]
+//! Running Tickmark for real: bad input, faults, backups, several nodes, and what an operator's tools see.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod harness;
+
+mod backup;
+mod fuzz;
+mod limits;
+mod monitoring;
+mod shutdown;
