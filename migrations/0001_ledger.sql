@@ -37,10 +37,12 @@ CREATE TABLE records (
     workspace  BIGINT NOT NULL,
     seq        BIGINT NOT NULL,
     identity   BIGINT NOT NULL,
+    -- Null for a version that lies within another, since nothing is compared with it.
     subject    BIGINT,
     agent      BIGINT,
     -- What a new key could change: 0 nothing, 1 a public key could, 2 a secret could.
     depends_on BIGINT NOT NULL,
+    -- 0 once the text is erased.
     bytes      BIGINT NOT NULL,
     at         BIGINT NOT NULL,
     -- The run's or receipt's id. Bytes sort alike in both databases, and may hold NUL.
@@ -88,4 +90,12 @@ CREATE TABLE secrets (
     id        TEXT NOT NULL,
     secret    BYTEA NOT NULL,
     PRIMARY KEY (workspace, id)
+);
+
+-- RFC 3161 tokens, each over the checkpoint of that size.
+CREATE TABLE stamps (
+    workspace BIGINT NOT NULL,
+    size      BIGINT NOT NULL,
+    token     BYTEA NOT NULL,
+    PRIMARY KEY (workspace, size)
 );

@@ -16,6 +16,7 @@ pub mod pack;
 pub mod parallel;
 pub mod period;
 pub mod record;
+pub mod register;
 #[cfg(feature = "operator")]
 mod report;
 pub mod sheet;

@@ -56,6 +56,15 @@ impl Calendar {
         instant.utc().with_timezone(&self.zone).date_naive()
     }
 
+    /// For a day in the years that a register can hold.
+    pub fn first_instant(&self, day: NaiveDate) -> Timestamp {
+        self.start_of(day).unwrap_or(Timestamp::EPOCH.plus(TimeDelta::MAX))
+    }
+
+    pub fn last_instant(&self, day: NaiveDate) -> Timestamp {
+        self.first_instant(day.succ_opt().unwrap_or(day)).plus(-TimeDelta::nanoseconds(1))
+    }
+
     /// The name of the calendar quarter that holds `instant`.
     pub fn quarter_of(&self, instant: Timestamp) -> String {
         let day = self.day_of(instant);

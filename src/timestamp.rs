@@ -9,6 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 pub struct Timestamp(DateTime<Utc>);
 
 impl Timestamp {
+    pub const EPOCH: Self = Self(DateTime::UNIX_EPOCH);
+
     /// `None` outside the years 1 to 9999, which the fixed-width text cannot hold.
     pub fn new(instant: DateTime<Utc>) -> Option<Self> {
         (1..=9999).contains(&instant.year()).then_some(Self(instant))

@@ -84,4 +84,4 @@ impl Config {
     }
 }
 
-const CONTENT: [&str; 3] = ["keys", "packs", "documents"];
+const CONTENT: [&str; 4] = ["keys", "retired-keys", "packs", "documents"];

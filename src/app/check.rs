@@ -14,6 +14,7 @@ use crate::{
         tree::NodeId,
     },
     pack::{RecordCounts, StoredShards},
+    register::Register,
     store::{IndexCheck, Ledger},
 };
 
@@ -30,10 +31,10 @@ impl Workspace {
     /// A [`Fault`] names the first thing that is wrong. `progress` gets the entries done, and their number.
     pub fn check(&self, progress: &dyn Fn(u64, u64)) -> Result<Checked> {
         loop {
-            let keys = self.trusted_keys()?.len();
+            let before = self.last_rewrite()?;
             match self.audit_store(progress) {
-                // A key that was trusted meanwhile changed the indexed verdicts, which is no fault.
-                Err(Halt::Fault(fault)) if fault.check == Stage::Index && self.trusted_keys()?.len() != keys => {}
+                // A key or an erasure that came meanwhile changed rows behind the audit, which is no fault.
+                Err(Halt::Fault(_)) if self.last_rewrite()? != before => {}
                 outcome => return outcome.map_err(Halt::into_error),
             }
         }
@@ -44,7 +45,7 @@ impl Workspace {
         let shards = StoredShards::plan(ledger, &Scope::Everything, head.size)?;
         let mut watch = Watch { ledger, index: IndexCheck::new(ledger, head.size), packs: 0, packs_absent: 0 };
         let mut survey = Survey::of(&shards, &Scope::Everything, &ledger.checkpoints(&head)?, &mut watch)?;
-        for (_, secret) in ledger.trust(&head)?.secrets() {
+        for (_, secret) in ledger.trust()?.list.secrets() {
             survey.trust.add_secret(secret.clone());
         }
         let mut records = RecordCounts::default();
@@ -54,8 +55,17 @@ impl Workspace {
             watch.index.record(&record)
         })?;
         watch.index.finish()?;
+        let documents = survey.book.histories(Register::Document).flatten().filter_map(|version| version.row.file());
+        let frameworks = survey.settings.last().into_iter().flat_map(|settings| settings.frameworks.values().copied());
+        documents
+            .chain(frameworks)
+            .try_for_each(|hash| ledger.files.document(ledger.genesis.id, hash).map(drop).map_err(as_halt))?;
         Ok(Checked { head, records, packs: watch.packs, packs_absent: watch.packs_absent })
     }
+}
+
+fn as_halt(error: anyhow::Error) -> Halt {
+    error.downcast().map_or_else(Halt::Unavailable, Halt::Fault)
 }
 
 struct Watch<'a> {

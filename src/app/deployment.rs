@@ -1,15 +1,15 @@
 //! A data folder with its database, and the workspaces in it.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::{Clock, ClockJump, Workspace, system_clock};
+use super::{Authority, Clock, ClockJump, Workspace, system_clock};
 use crate::{
     keys::SigningKey,
     ledger::{Genesis, WorkspaceId},
     period::Calendar,
-    store::{Database, Files, Ledger, WorkspaceRow},
+    store::{Database, Files, Keyring, Ledger, WorkspaceRow},
     text::visible,
 };
 
@@ -22,11 +22,20 @@ pub struct Config {
     pub signing_key: Option<SigningKey>,
     pub clock: Clock,
     pub clock_jump: ClockJump,
+    /// Without one, nothing leaves the machine.
+    pub authority: Option<Authority>,
 }
 
 impl Config {
     pub fn new(data: PathBuf) -> Self {
-        Self { data, database_url: None, signing_key: None, clock: system_clock(), clock_jump: ClockJump::Refuse }
+        Self {
+            data,
+            database_url: None,
+            signing_key: None,
+            clock: system_clock(),
+            clock_jump: ClockJump::Refuse,
+            authority: None,
+        }
     }
 }
 
@@ -74,7 +83,8 @@ impl Deployment {
             self.files.save_key(id, &key)?;
         }
         let genesis = Genesis { id, name, calendar, key: key.public(), sample };
-        Ok(self.wrap(Ledger::create(self.database.clone(), self.files.clone(), genesis, key, (self.config.clock)())?))
+        let ledger = Ledger::create(self.database.clone(), self.files.clone(), genesis, key, (self.config.clock)())?;
+        Ok(Workspace::new(ledger, self.config.clone()))
     }
 
     /// The workspace with this name or id. Without one, the only workspace.
@@ -99,28 +109,8 @@ impl Deployment {
     }
 
     pub(super) fn open_row(&self, row: WorkspaceRow) -> Result<Workspace> {
-        let key = self.signing_key(&row.genesis)?;
-        Ok(self.wrap(Ledger::open(self.database.clone(), self.files.clone(), row, key)?))
-    }
-
-    fn signing_key(&self, genesis: &Genesis) -> Result<SigningKey> {
-        let path = self.files.key_path(genesis.id);
-        let (key, source) = match &self.config.signing_key {
-            Some(key) if key.public() == genesis.key || !path.exists() => (key.clone(), KEY_VARIABLE.into()),
-            _ => {
-                let advice =
-                    || format!("cannot read the signing key {}; restore it, or set {KEY_VARIABLE}", path.display());
-                let pem = fs::read_to_string(&path).with_context(advice)?;
-                (SigningKey::from_pem(&pem).with_context(advice)?, path.display().to_string())
-            }
-        };
-        let expected = genesis.key.fingerprint();
-        ensure!(key.public() == genesis.key, "{source} is not this workspace's key, whose fingerprint is {expected}");
-        Ok(key)
-    }
-
-    fn wrap(&self, ledger: Ledger) -> Workspace {
-        Workspace::new(ledger, self.config.clock.clone(), self.config.clock_jump)
+        let keyring = Keyring::new(self.files.clone(), row.genesis.id, self.config.signing_key.clone());
+        Ok(Workspace::new(Ledger::open(self.database.clone(), self.files.clone(), row, keyring)?, self.config.clone()))
     }
 }
 
@@ -130,5 +120,4 @@ impl Drop for Deployment {
     }
 }
 
-const KEY_VARIABLE: &str = "AUDIT_ED25519_PRIVATE_KEY";
 const NO_WORKSPACE: &str = "holds no workspace; run `tickmark init --name NAME`, or choose the folder with --data";

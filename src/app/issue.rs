@@ -12,7 +12,7 @@ use super::{Pending, Refused, Workspace};
 use crate::{
     controls::Framework,
     digest::Hasher,
-    ledger::{Action, Closing, Content, Entry, Issued, Scope, audit::Halt},
+    ledger::{Action, Closing, Content, Entry, Issued, Scope, Superseded, audit::Halt},
     pack::{self, Order, Summary},
     report,
 };
@@ -22,21 +22,24 @@ pub struct PackRequest {
     /// Empty for every agent.
     pub agents: Vec<String>,
     pub content: Content,
+    /// Besides the built-in ones and the workspace's own.
     pub frameworks: Vec<Framework>,
     /// Hours, by control id, in place of the workspace's settings.
     pub intervals: BTreeMap<String, u32>,
     pub challenge: Option<String>,
+    /// Why an earlier pack on the same period and scope is being replaced.
+    pub reason: Option<String>,
 }
 
 impl PackRequest {
-    /// Everything in the period, under the built-in frameworks.
+    /// Everything in the period.
     pub fn of(period: impl Into<String>) -> Self {
-        let (period, frameworks) = (period.into(), Framework::built_in());
         Self {
-            period,
+            period: period.into(),
             agents: Vec::new(),
             content: Content::Full,
-            frameworks,
+            frameworks: Vec::new(),
+            reason: None,
             intervals: BTreeMap::new(),
             challenge: None,
         }
@@ -58,19 +61,23 @@ impl Workspace {
         copy: Option<Pending>,
         progress: &dyn Fn(u64, u64),
     ) -> Result<IssuedPack> {
-        let (ledger, id, terms) = (&self.ledger, self.genesis().id, self.terms(&request)?);
+        let (ledger, id, (mut terms, frameworks)) = (&self.ledger, self.genesis().id, self.terms(&request)?);
+        let earlier = ledger.packs()?.into_iter().find(|pack| pack.terms.has_scope_of(&terms));
+        Refused::unless(
+            earlier.is_some() || request.reason.is_none(),
+            "a reason is for a pack that supersedes another, and there is none",
+        )?;
+        terms.supersedes =
+            earlier.as_ref().map(|pack| Superseded { sha256: pack.issued.sha256, reason: request.reason });
         // The closing entry fixes what the pack holds. Appends can go on while it is written.
         let mut append = self.begin()?;
-        let closing = append.push(Entry::Pack(terms.clone()).draft(id));
-        let head = append.commit_keeping_checkpoint()?;
+        let closing =
+            append.push(Entry::Pack(terms.clone()).draft(self.genesis()).about(earlier.map(|pack| pack.closing)));
+        let key = &append.signing_key().clone();
+        let head = self.keep_checkpoint(append)?;
 
-        let order = Order {
-            scope: Scope::of_pack(id, &terms, closing.seq),
-            checkpoints: ledger.checkpoints(&head)?,
-            frameworks: request.frameworks,
-            as_at: closing.recorded_at,
-            key: &ledger.key,
-        };
+        let (scope, checkpoints) = (Scope::of_pack(id, &terms, closing.seq), ledger.checkpoints(&head)?);
+        let order = Order { scope, checkpoints, frameworks, as_at: closing.recorded_at, key };
         let (kept, spool) = ledger.files.begin_pack(id, closing.seq)?;
         let summary =
             pack::write(ledger, order, (kept.file(), spool), report::render, &|done| progress(done, head.size));
@@ -80,7 +87,7 @@ impl Workspace {
 
         // The ledger knows of a pack before anyone can be handed it.
         let mut append = self.begin()?;
-        append.push(Entry::Issued(issued.clone()).draft(id).about(closing.seq));
+        append.push(Entry::Issued(issued.clone()).draft(self.genesis()).about(closing.seq));
         self.log(&mut append, Action::IssuedPack { pack: closing.seq });
         append.commit()?;
         copy.map(Pending::finish).transpose()?;
@@ -96,23 +103,28 @@ impl Workspace {
         }
     }
 
-    pub(super) fn terms(&self, request: &PackRequest) -> Result<Closing> {
+    pub(super) fn terms(&self, request: &PackRequest) -> Result<(Closing, Vec<Framework>)> {
         let period = self.genesis().calendar.period(&request.period)?;
-        let mut intervals = self.settings()?.intervals;
+        let settings = self.settings()?;
+        let (frameworks, mut intervals) =
+            ([self.frameworks_under(&settings)?, request.frameworks.clone()].concat(), settings.intervals);
         intervals.extend(request.intervals.clone());
-        Framework::check_together(&request.frameworks, &intervals).map_err(Refused)?;
+        Framework::check_together(&frameworks, &intervals).map_err(Refused)?;
         let mut agents = request.agents.clone();
         agents.sort_unstable();
         agents.dedup();
         self.check_agents(&agents)?;
-        Ok(Closing {
+        let terms = Closing {
             period,
             agents,
             content: request.content,
-            frameworks: request.frameworks.iter().map(Framework::reference).collect(),
+            frameworks: frameworks.iter().map(Framework::reference).collect(),
+            registers: Framework::inputs(&frameworks, &intervals),
             intervals,
             challenge: request.challenge.clone(),
-        })
+            supersedes: None,
+        };
+        Ok((terms, frameworks))
     }
 }
 

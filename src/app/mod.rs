@@ -6,11 +6,15 @@ mod check;
 pub mod demo;
 mod deployment;
 mod disclose;
+mod erase;
 mod import;
 mod issue;
 mod people;
 pub mod portal;
+mod registers;
 mod settings;
+mod signals;
+mod stamping;
 mod token;
 mod trust;
 mod workspace;
@@ -22,15 +26,19 @@ pub use backup::Copied;
 pub use check::Checked;
 pub use deployment::{Config, Deployment, NewWorkspace};
 pub use disclose::Disclosure;
+pub use erase::Erased;
 pub use import::{ImportCounts, ImportEvent, ImportReport};
 pub use issue::{IssuedPack, PackRequest};
 pub use people::{Invitation, Member};
+pub use registers::SavedRows;
+pub use signals::Ruling;
+pub use stamping::Authority;
 pub use token::Token;
 pub use trust::{TrustRequest, Trusted};
 pub use workspace::Workspace;
 
-pub use crate::report::daily_chart;
-pub use crate::store::{ClockJump, Pending, TokenRow};
+pub use crate::report::{daily_chart, day_range};
+pub use crate::store::{ClockJump, Pending, StoredPack, TokenRow, Trust};
 use crate::timestamp::Timestamp;
 
 /// The only source of the time. The demo and the tests bring their own.

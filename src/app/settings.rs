@@ -1,11 +1,17 @@
 //! The workspace's settings. They bear on results, so they are ledger entries.
 
-use anyhow::Result;
+use std::fs;
+
+use anyhow::{Context, Result};
 
 use super::{Refused, Workspace};
 use crate::{
     controls::Framework,
-    ledger::{Action, Entry, Kind, Settings},
+    digest::Digest,
+    ledger::{
+        Action, Entry, Kind, Settings,
+        audit::{Fault, Stage},
+    },
 };
 
 impl Workspace {
@@ -20,14 +26,57 @@ impl Workspace {
         }
     }
 
-    pub fn change_settings(&self, settings: Settings) -> Result<()> {
-        Framework::check_together(&Framework::built_in(), &settings.intervals).map_err(Refused)?;
-        if settings == self.settings()? {
+    /// The built-in frameworks, and the workspace's own.
+    pub fn frameworks(&self) -> Result<Vec<Framework>> {
+        self.frameworks_under(&self.settings()?)
+    }
+
+    pub fn change_settings(&self, change: impl FnOnce(&mut Settings)) -> Result<()> {
+        // The lock comes first, so that two changes at once both last.
+        let mut append = self.begin()?;
+        let earlier = self.settings()?;
+        let mut settings = earlier.clone();
+        change(&mut settings);
+        let frameworks = self.frameworks_under(&settings)?;
+        let control =
+            |id: &String| frameworks.iter().flat_map(|framework| &framework.controls).find(|control| control.id == *id);
+        if settings.frameworks != earlier.frameworks {
+            settings.intervals.retain(|id, _| control(id).is_some_and(|control| control.within_hours.is_some()));
+            settings.starts.retain(|id, _| control(id).is_some_and(|control| control.unconfirmed_from.is_some()));
+        }
+        Framework::check_together(&frameworks, &settings.intervals).map_err(Refused)?;
+        if let Some(id) =
+            settings.starts.keys().find(|id| control(id).is_none_or(|control| control.unconfirmed_from.is_none()))
+        {
+            return Err(Refused(format!("the day from which {id} applies is not open to choice")).into());
+        }
+        let is_lawful = settings.retention_months.is_none_or(|months| (6..=1200).contains(&months));
+        Refused::unless(is_lawful, "retention is from 6 to 1,200 calendar months")?;
+        if settings == earlier {
             return Ok(());
         }
-        let mut append = self.begin()?;
-        append.push(Entry::Settings(settings).draft(self.genesis().id));
+        append.push(Entry::Settings(settings).draft(self.genesis()));
         self.log(&mut append, Action::ChangedSettings);
         append.commit().map(drop)
+    }
+
+    /// From here on every pack and page applies it. It replaces one with the same id.
+    pub fn add_framework(&self, framework: &Framework) -> Result<()> {
+        let hash = self.ledger.files.save_document(self.genesis().id, framework.text.as_bytes())?;
+        self.change_settings(|settings| _ = settings.frameworks.insert(framework.id.clone(), hash))
+    }
+
+    pub(super) fn frameworks_under(&self, settings: &Settings) -> Result<Vec<Framework>> {
+        let mut frameworks = Framework::built_in();
+        for (id, hash) in &settings.frameworks {
+            let path = self.ledger.files.document_path(self.genesis().id, *hash);
+            let text = fs::read_to_string(&path)
+                .with_context(|| format!("cannot read the framework {id}; add or remove it again"))?;
+            if Digest::of(&text) != *hash {
+                return Err(Fault::new(Stage::Files, path.display(), "is not the framework that was added").into());
+            }
+            frameworks.push(Framework::parse(text)?);
+        }
+        Ok(frameworks)
     }
 }

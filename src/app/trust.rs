@@ -3,13 +3,16 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
+use chrono::NaiveDate;
 
-use super::Workspace;
+use super::{Refused, Trust, Workspace};
 use crate::{
     canonical::Json,
-    keys::{Secret, TrustList, TrustedKey},
-    ledger::Action,
+    digest::Digest,
+    keys::{KeyLimit, Secret, TrustList, TrustedKey},
+    ledger::{Action, Header},
     parallel::pipeline,
+    period::Calendar,
     record::{Dependence, Outcome, Record},
     store::{Append, Recheckable},
 };
@@ -18,6 +21,21 @@ use crate::{
 pub struct TrustRequest {
     pub keys: Vec<TrustedKey>,
     pub secrets: Vec<Secret>,
+}
+
+impl TrustRequest {
+    /// The days are the first and the last on which the key is valid, and the one from which it is revoked.
+    pub fn limiting(
+        fingerprint: Digest,
+        [first, last, revoked]: [Option<NaiveDate>; 3],
+        calendar: Calendar,
+    ) -> Result<Self> {
+        Refused::unless(first.or(last).or(revoked).is_some(), "give at least one day")?;
+        Refused::unless(first.zip(last).is_none_or(|(first, last)| first <= last), "the last day is before the first")?;
+        let [from, until, revoked] =
+            [first, last.and_then(|day| day.succ_opt()), revoked].map(|day| day.map(|day| calendar.first_instant(day)));
+        Ok(Self { keys: vec![TrustedKey::Limit(KeyLimit { fingerprint, from, until, revoked })], secrets: Vec::new() })
+    }
 }
 
 #[derive(Default)]
@@ -30,8 +48,8 @@ pub struct Trusted {
 }
 
 impl Workspace {
-    pub fn trusted_keys(&self) -> Result<Vec<TrustedKey>> {
-        Ok(self.ledger.trust(&self.ledger.head()?)?.keys().to_vec())
+    pub fn trusted(&self) -> Result<Trust> {
+        self.ledger.trust()
     }
 
     /// The keys and the rechecks are one transaction, so no pack can close between them.
@@ -40,8 +58,11 @@ impl Workspace {
         let mut append = self.begin()?;
         // Saving first also mends a secret that went missing from the database.
         secrets.iter().try_for_each(|secret| append.save_secret(secret))?;
-        let (mut trust, mut trusted) = (append.trust()?, Trusted::default());
-        let affected = [(Dependence::PublicKeys, !keys.is_empty()), (Dependence::Secrets, !secrets.is_empty())];
+        let (mut trust, mut trusted) = (append.trust()?.list, Trusted::default());
+        let affected = [
+            (Dependence::PublicKeys, keys.iter().any(|key| key.public_key().is_some())),
+            (Dependence::Secrets, !secrets.is_empty()),
+        ];
 
         for key in keys.into_iter().chain(secrets.iter().map(|secret| TrustedKey::Secret(secret.id()))) {
             match trust.add(key.clone()) {
@@ -50,6 +71,11 @@ impl Workspace {
             }
         }
         secrets.into_iter().for_each(|secret| trust.add_secret(secret));
+        let is_listed = |limit: &TrustedKey| trust.keys().iter().any(|key| key.fingerprint() == limit.fingerprint());
+        Refused::unless(
+            trusted.added.iter().all(is_listed),
+            "no trusted key has that fingerprint; `tickmark trust list` shows them",
+        )?;
         trusted.added.iter().try_for_each(|key| append.push_key(key))?;
         if !trusted.added.is_empty() {
             self.log(
@@ -59,6 +85,9 @@ impl Workspace {
         }
         for (dependence, _) in affected.into_iter().filter(|(_, is_affected)| *is_affected) {
             self.recheck(&mut append, dependence, &trust, &mut trusted)?;
+        }
+        for fingerprint in trusted.added.iter().map(TrustedKey::fingerprint).filter(|key| trust.limit(*key).is_some()) {
+            append.reindex_verdicts(fingerprint, &trust)?;
         }
         append.commit()?;
         Ok(trusted)
@@ -80,7 +109,7 @@ impl Workspace {
                     append.borrow_mut().flush()?;
                     let page = append.borrow_mut().recheckable(dependence, from)?;
                     let Some(last) = page.last() else { return Ok(()) };
-                    from = last.seq + 1;
+                    from = last.header.seq + 1;
                     page.into_iter().try_for_each(|record| {
                         let bytes = record.text.len();
                         feed(record, bytes)
@@ -89,11 +118,11 @@ impl Workspace {
             },
             |record| changed_outcome(record, trust),
             |changed| {
-                if let Some((seq, outcome)) = changed? {
+                if let Some((header, outcome)) = changed? {
                     trusted.refuted += u64::from(outcome.is_failure());
                     trusted.confirmed += u64::from(outcome.signer().is_some());
-                    let verdict = outcome.verdict(trust);
-                    append.borrow_mut().push_recheck(seq, outcome, verdict)?;
+                    let verdict = outcome.verdict(&header.trust_under(trust));
+                    append.borrow_mut().push_recheck(header.seq, outcome, verdict)?;
                 }
                 Ok(())
             },
@@ -102,9 +131,9 @@ impl Workspace {
 }
 
 fn changed_outcome(
-    Recheckable { seq, outcome, text }: Recheckable,
+    Recheckable { header, outcome, text }: Recheckable,
     trust: &TrustList,
-) -> Result<Option<(u64, Outcome)>> {
+) -> Result<Option<(Header, Outcome)>> {
     let now = Record::read(&Json::parse(&text)?)?.outcome(trust);
-    Ok((now != outcome).then_some((seq, now)))
+    Ok((now != outcome).then_some((header, now)))
 }

@@ -1,173 +1,205 @@
-//! Applies every control's rule to each record in turn. The pack builder and the verifier run this same fold.
+//! Applies every control's rules to each record in turn, and then to the registers. The pack builder, the verifier
+//! and the portal all run this same fold.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    fmt,
+use chrono::TimeDelta;
+
+use super::{
+    Context, Control, ControlResult, Documented, Exhibit, Framework, Reason, Rule, Status, Why,
+    context::Known,
+    documents::Documents,
+    filter::Fit,
+    record_rules::{Case, Memory},
+    result::Tally,
+    row_rules::RowFindings,
+    rule::Test,
 };
-
-use serde::Serialize;
-
-use super::{Control, Framework, Reason, Rule, rule::Context};
 use crate::{
-    ledger::{Closing, SeqRanges, SeqSet, audit::Audited},
-    timestamp::Timestamp,
+    ledger::{SeqRanges, audit::Audited},
+    register::{Audience, Life, Register, Row, Version, When},
+    text::shortened,
 };
 
-pub struct Fold {
-    context: Context,
-    controls: Vec<Running>,
+pub struct Fold<'a> {
+    known: Known<'a>,
+    controls: Vec<Running<'a>>,
+    has_records: bool,
 }
 
-struct Running {
+struct Running<'a> {
+    framework: &'a Framework,
     result: ControlResult,
-    agents_seen: HashSet<String>,
+    /// The positions of its rules that read records and are within the scope, with what each remembers.
+    record_rules: Vec<(usize, Memory)>,
+    /// A record's agent was one that the duty binds.
+    binds_a_record: bool,
+    /// And one of those is bound from the usual date.
+    binds_an_undeferred_record: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct ControlResult {
-    pub id: String,
-    pub framework: String,
-    pub title: String,
-    /// `None` if no edition in force during the period has this control.
-    pub citation: Option<String>,
-    /// The period starts before the duty applies.
-    pub readiness: bool,
-    pub result: Status,
-    pub interval_hours: Option<u32>,
-    /// The sum of the next four.
-    pub population: u64,
-    pub passed: u64,
-    /// Would pass, but no trusted key confirms the record.
-    pub unconfirmed: u64,
-    pub open: u64,
-    pub failed: u64,
-    /// Members whose record an auditor cannot recheck, and so rest on the operator's word.
-    pub asserted: u64,
-    pub exceptions: BTreeMap<Reason, Listed>,
-    pub open_items: BTreeMap<Reason, Listed>,
-    /// The population, so that each record leads to its controls.
-    #[serde(skip)]
-    pub tested: SeqSet,
-    /// With the operator's interval applied.
-    #[serde(skip)]
-    pub control: Control,
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Listed {
-    pub count: u64,
-    pub entries: SeqRanges,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Pass,
-    Exception,
-    /// Not yet due.
-    Open,
-    NoEvidence,
-    NeedsDocument,
-    NotApplicable,
-}
-
-impl Status {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Pass => "Pass",
-            Self::Exception => "Exception",
-            Self::Open => "Open",
-            Self::NoEvidence => "No evidence",
-            Self::NeedsDocument => "Needs document",
-            Self::NotApplicable => "Not applicable",
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl Fold {
-    pub fn new(frameworks: &[Framework], terms: &Closing, as_at: Timestamp, ledger_created_at: Timestamp) -> Self {
-        let start = |framework: &Framework, control: &Control| {
-            let mut control = control.clone();
-            if let Some(hours) = terms.intervals.get(&control.id) {
-                control.rule.set_interval(*hours);
-            }
-            let result = ControlResult {
-                id: control.id.clone(),
-                framework: framework.id.clone(),
-                title: control.title.clone(),
-                citation: framework.citation(&control, &terms.period),
-                readiness: framework.is_readiness(&terms.period),
-                result: Status::NoEvidence,
-                interval_hours: control.rule.interval(),
-                population: 0,
-                passed: 0,
-                unconfirmed: 0,
-                open: 0,
-                failed: 0,
-                asserted: 0,
-                exceptions: BTreeMap::new(),
-                open_items: BTreeMap::new(),
-                tested: SeqSet::default(),
-                control,
-            };
-            Running { result, agents_seen: HashSet::new() }
-        };
+impl<'a> Fold<'a> {
+    pub fn new(frameworks: &'a [Framework], context: Context<'a>) -> Self {
+        let known = Known::new(context);
         let all =
             frameworks.iter().flat_map(|framework| framework.controls.iter().map(move |control| (framework, control)));
-        let controls = all.map(|(framework, control)| start(framework, control)).collect();
-        Self { context: Context { as_at, ledger_created_at }, controls }
+        let controls = all.map(|(framework, control)| Running::begin(framework, control, &known)).collect();
+        Self { known, controls, has_records: false }
     }
 
-    /// Records must come in ledger order. `on_exception` gets the control and the reasons for each that this one fails.
-    pub fn take(&mut self, record: &Audited<'_>, is_asserted: bool, mut on_exception: impl FnMut(&str, &[Reason])) {
-        for Running { result, agents_seen } in
-            self.controls.iter_mut().filter(|running| running.result.citation.is_some())
-        {
-            let Some(test) = result.control.rule.test(record, &self.context, agents_seen) else { continue };
-            for (reasons, lists) in [(&test.exceptions, &mut result.exceptions), (&test.open, &mut result.open_items)] {
-                for reason in reasons {
-                    let listed = lists.entry(*reason).or_default();
-                    listed.count += 1;
-                    listed.entries.push(record.header.seq);
-                }
+    /// Records must come in ledger order. `on_exception` gets each control that this one fails.
+    pub fn take(&mut self, record: &Audited<'_>, is_asserted: bool, mut on_exception: impl FnMut(&str)) {
+        let known = &self.known;
+        // What a failed record says of its agent is only a claim, so it cannot take the record out of a duty.
+        let agent = record.entry.facts.agent.as_deref().filter(|_| !record.outcome.is_failure());
+        let system = agent.and_then(|agent| known.system(agent, record.header.at));
+        self.has_records = true;
+        for running in &mut self.controls {
+            let result = &mut running.result;
+            if running.record_rules.is_empty() && running.binds_an_undeferred_record {
+                continue;
             }
-            let counts = result.control.rule.is_met_under(record.verdict);
-            result.population += 1;
-            result.tested.set(record.header.seq, true);
-            result.asserted += u64::from(is_asserted);
-            match (test.exceptions.is_empty(), test.open.is_empty(), counts) {
-                (false, ..) => {
-                    result.failed += 1;
-                    on_exception(&result.id, &test.exceptions);
+            let fit = known.fit(&result.control.binds, system);
+            if fit == Fit::No {
+                continue;
+            }
+            running.binds_a_record = true;
+            running.binds_an_undeferred_record =
+                running.binds_an_undeferred_record || !running.framework.defers(system);
+
+            let interval = TimeDelta::hours(result.interval_hours.unwrap_or_default().into());
+            let (case, mut test, mut is_member) = (Case { record, system, interval, known }, Test::default(), false);
+            for (index, memory) in &mut running.record_rules {
+                is_member |= case.apply(&result.control.rules[*index], memory, &mut test);
+            }
+            if is_member {
+                let can_pass = result.is_met_under(record.verdict);
+                result.tally.add(record.header.seq, &test, can_pass, |reason| record_exhibit(&case, reason));
+                result.tally.asserted += u64::from(is_asserted);
+                result.tally.unclassified += u64::from(fit == Fit::Undecided);
+                if !test.exceptions.is_empty() {
+                    on_exception(&result.id);
                 }
-                (true, false, _) => result.open += 1,
-                (true, true, false) => result.unconfirmed += 1,
-                (true, true, true) => result.passed += 1,
             }
         }
     }
 
     pub fn finish(self) -> Vec<ControlResult> {
-        let finish = |Running { result, .. }| ControlResult { result: result.status(), ..result };
-        self.controls.into_iter().map(finish).collect()
+        self.controls.into_iter().map(|running| running.finish(&self.known, self.has_records)).collect()
     }
 }
 
-impl ControlResult {
-    fn status(&self) -> Status {
-        match self.control.rule {
-            _ if self.citation.is_none() => Status::NotApplicable,
-            Rule::Document { .. } => Status::NeedsDocument,
-            _ if self.failed > 0 => Status::Exception,
-            _ if self.open > 0 => Status::Open,
-            _ if self.passed > 0 => Status::Pass,
-            _ => Status::NoEvidence,
+impl<'a> Running<'a> {
+    fn begin(framework: &'a Framework, control: &Control, known: &Known<'_>) -> Self {
+        let control = control.with_intervals(&known.terms.intervals);
+        let citation = framework.citation(&control, &known.terms.period);
+        let is_applied = |rule: &Rule| citation.is_some() && rule.is_over_records() && is_within_scope(rule, known);
+        let rules = control.rules.iter().enumerate().filter(|(_, rule)| is_applied(rule));
+        let record_rules = rules.map(|(index, _)| (index, Memory::default())).collect();
+        let result = ControlResult {
+            id: control.id.clone(),
+            framework: framework.id.clone(),
+            title: control.title.clone(),
+            citation,
+            readiness: false,
+            result: Status::NoEvidence,
+            why: None,
+            interval_hours: control.within_hours,
+            tally: Tally::default(),
+            document: None,
+            documents: SeqRanges::default(),
+            responses: SeqRanges::default(),
+            clocks: Vec::new(),
+            control,
+        };
+        Self { framework, result, record_rules, binds_a_record: false, binds_an_undeferred_record: false }
+    }
+
+    fn finish(self, known: &Known<'_>, has_records: bool) -> ControlResult {
+        let Self { framework, mut result, .. } = self;
+        let control = result.control.clone();
+        let systems: Vec<&Row> = known.in_period(Register::System).map(|version| &version.row).collect();
+        let bound: Vec<_> = systems.iter().filter(|system| control.binds.fit(system) != Fit::No).collect();
+        // With no agent at all, nothing says that a duty for unclassified agents does not apply.
+        let is_void = !has_records && systems.is_empty() && known.fit(&control.binds, None) != Fit::No;
+        let binds_any = self.binds_a_record || !bound.is_empty() || is_void || control.binds.0.is_empty();
+        let is_deferred =
+            !is_void && !self.binds_an_undeferred_record && bound.iter().all(|system| framework.defers(Some(system)));
+        let chosen = known.settings.last().and_then(|settings| settings.starts.get(&control.id));
+        result.readiness =
+            known.terms.period.first_day < framework.start_of(&control, chosen.copied(), binds_any && is_deferred);
+        if result.citation.is_none() {
+            return ControlResult { result: Status::NotApplicable, why: Some(Why::NotInEdition), ..result };
         }
+
+        let (documents, mut rows) = (Documents::of(&control.id, known), RowFindings::default());
+        let (within, beyond): (Vec<_>, Vec<_>) = control.rules.iter().partition(|rule| is_within_scope(rule, known));
+        within.iter().for_each(|rule| rows.apply(rule, &control, &documents, known));
+        for (seq, (version, test)) in &rows.members {
+            result.tally.add(*seq, test, true, |_| row_exhibit(version, known));
+        }
+        result.clocks = rows.clocks;
+        documents.all.iter().for_each(|document| result.documents.push(document.seq));
+        let responses = known.in_period(Register::Response).filter(|response| response.row.has("control", &control.id));
+        responses.for_each(|response| result.responses.push(response.seq));
+
+        let required = within.iter().filter_map(|rule| match rule {
+            Rule::Document { of: None, max_age_months, .. } => Some(documents.for_period(*max_age_months)),
+            _ => None,
+        });
+        let required = required.min();
+        let supporting = control.supporting_document.as_ref().filter(|_| known.terms.agents.is_empty());
+        result.document = required.or(supporting.map(|_| documents.for_period(None)));
+        let lacks_document = required.is_some_and(|state| state != Documented::Supplied)
+            || result.open_items.contains_key(&Reason::NoDocument);
+
+        (result.result, result.why) = match () {
+            _ if result.failed > 0 => (Status::Exception, None),
+            _ if result.population == 0 && !binds_any => (Status::NotApplicable, Some(Why::BindsNoSystem)),
+            _ if result.population == 0 && documents.say_not_applicable() => {
+                (Status::NotApplicable, Some(Why::Declared))
+            }
+            _ if lacks_document => (Status::NeedsDocument, None),
+            _ if result.open > 0 => (Status::Open, None),
+            _ if !beyond.is_empty() => (Status::NoEvidence, Some(Why::BeyondScope)),
+            _ if result.passed > 0 || required.is_some() => (Status::Pass, None),
+            _ => (Status::NoEvidence, None),
+        };
+        result.document.take_if(|_| result.result == Status::NotApplicable);
+        result
+    }
+}
+
+fn is_within_scope(rule: &Rule, known: &Known<'_>) -> bool {
+    let is_shown = |(register, _): &(Register, u32)| register.schema().audience != Audience::WholeWorkspace;
+    known.terms.agents.is_empty() || rule.inputs(0).iter().all(is_shown)
+}
+
+fn record_exhibit(&Case { record, system, known, .. }: &Case<'_>, reason: Reason) -> Exhibit {
+    let (header, facts) = (record.header, &record.entry.facts);
+    let models = facts.run().into_iter().flat_map(|run| &run.models).map(|model| model.id.as_str());
+    let listed = |items: Vec<&str>| Some(shortened(&items.join(", "), 160));
+    let detail = match reason {
+        Reason::FailedChecks | Reason::Unconfirmed => Some(record.outcome.explain(&header.trust_under(known.trust))),
+        Reason::PolicyBlock => {
+            listed(facts.run().into_iter().flat_map(|run| &run.blocks).map(|block| &*block.rule).collect())
+        }
+        Reason::UnapprovedModel => {
+            listed(models.filter(|model| system.is_none_or(|system| !system.has("models", model))).collect())
+        }
+        Reason::NoProvider | Reason::ProviderUndecided => listed(models.collect()),
+        _ => None,
+    };
+    let (id, agent) = (facts.display_id().map(String::from), facts.agent.clone());
+    Exhibit { seq: header.seq, id, agent, at: Some(When::At(header.at)), detail }
+}
+
+fn row_exhibit(Version { seq, row, .. }: &Version, known: &Known<'_>) -> Exhibit {
+    let (Life::Event(dated_by) | Life::Standing { from: dated_by, .. }) = row.register.schema().life;
+    let detail = row.text("title").or(row.text("provider")).map(|text| shortened(text, 160));
+    Exhibit {
+        seq: *seq,
+        id: Some(row.title(known.calendar())),
+        agent: row.agent().map(String::from),
+        at: row.when(dated_by),
+        detail,
     }
 }

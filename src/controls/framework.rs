@@ -1,12 +1,23 @@
 //! A framework file: its editions, and for each control a citation and a rule.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::LazyLock,
+};
 
 use chrono::NaiveDate;
 use serde::Deserialize;
 
-use super::Rule;
-use crate::{digest::Digest, ledger::FrameworkRef, period::Period};
+use super::{
+    Rule,
+    filter::{Filter, Fit},
+};
+use crate::{
+    digest::Digest,
+    ledger::FrameworkRef,
+    period::Period,
+    register::{Register, Row},
+};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,8 +28,14 @@ pub struct Framework {
     /// Oldest first. Each is in force until the next begins.
     #[serde(rename = "edition")]
     pub editions: Vec<Edition>,
-    #[serde(rename = "control")]
+    /// The AI systems that its duties bind. Each control's own filter adds to it.
+    #[serde(default)]
+    pub(super) binds: Filter,
+    pub(super) deferred: Option<Deferral>,
+    #[serde(default, rename = "control")]
     pub controls: Vec<Control>,
+    #[serde(default, rename = "reference")]
+    pub references: Vec<Reference>,
     /// The file itself, which packs carry and hash.
     #[serde(skip)]
     pub text: String,
@@ -44,32 +61,64 @@ pub struct Control {
     #[serde(default)]
     pub secondary_sources: Vec<String>,
     pub requirement: String,
-    /// The part of the requirement that the rule does not test.
-    pub beyond_logs: Option<String>,
-    pub rule: Rule,
+    /// How we read the text, where that is not confirmed.
+    pub reading: Option<String>,
+    /// The likely day from which it applies, if that is not its edition's. The operator may choose another.
+    pub unconfirmed_from: Option<NaiveDate>,
+    #[serde(default)]
+    pub(super) binds: Filter,
+    /// What "timely" means here. The law gives no number, so the operator may set another.
+    pub within_hours: Option<u32>,
+    /// What would show the part of the requirement that the rules do not test. It is reported beside the result.
+    pub supporting_document: Option<String>,
+    #[serde(default, rename = "rule")]
+    pub rules: Vec<Rule>,
+}
+
+/// Some systems are bound only from a later day.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Deferral {
+    #[serde(rename = "where")]
+    pub filter: Filter,
+    until: NaiveDate,
+}
+
+/// A clause for which other frameworks' controls are supporting evidence. It has no result of its own.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reference {
+    pub id: String,
+    pub title: String,
+    pub supported_by: Vec<String>,
 }
 
 impl Framework {
     /// The frameworks that ship with this release.
     pub fn built_in() -> Vec<Self> {
-        BUILT_IN.map(|text| Self::parse(text.into()).expect("the built-in frameworks are tested")).into()
+        static PARSED: LazyLock<[Framework; 5]> = LazyLock::new(|| {
+            BUILT_IN.map(|text| Framework::parse(text.into()).expect("the built-in frameworks are tested"))
+        });
+        PARSED.to_vec()
     }
 
     pub fn parse(text: String) -> Result<Self, FrameworkError> {
         let line_of = |offset: usize| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        let framework: Self = toml::from_str(&text).map_err(|error: toml::de::Error| FrameworkError {
+        let mut framework: Self = toml::from_str(&text).map_err(|error: toml::de::Error| FrameworkError {
             line: line_of(error.span().map_or(0, |span| span.start)),
             cause: error.message().into(),
         })?;
-        match framework.first_mistake() {
-            Some((id, cause)) => {
-                Err(FrameworkError { line: line_of(text.rfind(&format!("\"{id}\"")).unwrap_or(0)), cause })
-            }
-            None => Ok(Self { text, ..framework }),
+        if let Some((id, cause)) = framework.first_mistake() {
+            return Err(FrameworkError { line: line_of(text.rfind(&format!("\"{id}\"")).unwrap_or(0)), cause });
         }
+        for control in &mut framework.controls {
+            control.binds.0 = framework.binds.0.clone().into_iter().chain(control.binds.0.clone()).collect();
+        }
+        Ok(Self { text, ..framework })
     }
 
-    /// Fails if the frameworks of one pack share an id, or an interval is set for a control that has none.
+    /// Fails if the frameworks of one pack share an id, one refers to a control that none has, or an interval is set
+    /// for a control that has none.
     pub fn check_together(frameworks: &[Self], intervals: &BTreeMap<String, u32>) -> Result<(), String> {
         let controls = || frameworks.iter().flat_map(|framework| &framework.controls);
         let mut ids = frameworks.iter().map(|framework| &framework.id).chain(controls().map(|control| &control.id));
@@ -77,12 +126,30 @@ impl Framework {
         if let Some(id) = ids.find(|id| !seen.insert(*id)) {
             return Err(format!("the id {id} is used twice"));
         }
+        let mut supporters =
+            frameworks.iter().flat_map(|framework| &framework.references).flat_map(|reference| &reference.supported_by);
+        if let Some(id) = supporters.find(|id| controls().all(|control| control.id != **id)) {
+            return Err(format!("a reference is supported by {id}, but there is no such control"));
+        }
         let timed: Vec<_> =
-            controls().filter(|control| control.rule.interval().is_some()).map(|control| &*control.id).collect();
+            controls().filter(|control| control.within_hours.is_some()).map(|control| &*control.id).collect();
         match intervals.keys().find(|id| !timed.contains(&id.as_str())) {
             Some(id) => Err(format!("{id} has no interval to set; these controls do: {}", timed.join(", "))),
             None => Ok(()),
         }
+    }
+
+    /// The registers that a pack under these frameworks discloses, each with the days before the period that it reaches.
+    pub fn inputs(frameworks: &[Self], intervals: &BTreeMap<String, u32>) -> BTreeMap<Register, u32> {
+        let mut inputs =
+            BTreeMap::from([Register::System, Register::Document, Register::Response].map(|register| (register, 0)));
+        for control in frameworks.iter().flat_map(|framework| &framework.controls) {
+            let hours = intervals.get(&control.id).copied().or(control.within_hours).unwrap_or_default();
+            for (register, days) in control.rules.iter().flat_map(|rule| rule.inputs(hours)) {
+                inputs.entry(register).and_modify(|known| *known = days.max(*known)).or_insert(days);
+            }
+        }
+        inputs
     }
 
     pub fn reference(&self) -> FrameworkRef {
@@ -92,11 +159,6 @@ impl Framework {
     /// Whether Tickmark published this very file. If not, the operator chose its rules.
     pub fn is_released(&self) -> bool {
         BUILT_IN.contains(&self.text.as_str())
-    }
-
-    /// Whether the period starts before any duty applies, so that results show only readiness.
-    pub fn is_readiness(&self, period: &Period) -> bool {
-        period.first_day < self.editions[0].from
     }
 
     /// The editions in force during the period. For a period before them all, the first.
@@ -115,26 +177,22 @@ impl Framework {
         (!citations.is_empty()).then(|| citations.join("; "))
     }
 
-    /// The id near which the mistake is, and what it is.
-    fn first_mistake(&self) -> Option<(&str, String)> {
-        let mut ids = HashSet::new();
-        let is_edition = |id: &&String| self.editions.iter().any(|edition| edition.id == **id);
-        if !is_plain_id(&self.id) {
-            return Some((&self.id, PLAIN_ID.into()));
-        }
-        if self.editions.is_empty() || !self.editions.is_sorted_by(|a, b| a.from < b.from) {
-            return Some((&self.id, "a framework needs editions, oldest first".into()));
-        }
-        self.controls.iter().find_map(|control| {
-            let unknown = control.cite.keys().chain(&control.secondary_sources).find(|id| !is_edition(id));
-            let cause = match unknown {
-                _ if !is_plain_id(&control.id) => PLAIN_ID.into(),
-                _ if !ids.insert(&control.id) => format!("the control id {} is used twice", control.id),
-                Some(edition) => format!("{} cites the edition {edition}, which is not defined", control.id),
-                None => format!("{}: {}", control.id, control.rule.mistake()?),
-            };
-            Some((control.id.as_str(), cause))
-        })
+    /// The day from which the control's duty applies. `chosen` is the operator's, and counts only where the file
+    /// leaves the day open.
+    pub(super) fn start_of(&self, control: &Control, chosen: Option<NaiveDate>, is_deferred: bool) -> NaiveDate {
+        let usual =
+            self.deferred.as_ref().filter(|_| is_deferred).map_or(self.editions[0].from, |deferral| deferral.until);
+        control.unconfirmed_from.map_or(usual, |likely| chosen.unwrap_or(likely))
+    }
+
+    pub(super) fn defers(&self, system: Option<&Row>) -> bool {
+        self.deferred.as_ref().zip(system).is_some_and(|(deferral, system)| deferral.filter.fit(system) == Fit::Yes)
+    }
+}
+
+impl Control {
+    pub(super) fn with_intervals(&self, intervals: &BTreeMap<String, u32>) -> Self {
+        Self { within_hours: intervals.get(&self.id).copied().or(self.within_hours), ..self.clone() }
     }
 }
 
@@ -145,19 +203,10 @@ pub struct FrameworkError {
     pub cause: String,
 }
 
-/// An id becomes a file name in a pack, and so must be safe on every system.
-fn is_plain_id(id: &str) -> bool {
-    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let is_windows_device =
-        matches!(id.trim_end_matches(|c: char| c.is_ascii_digit()), "con" | "prn" | "aux" | "nul" | "com" | "lpt");
-    id.len() <= 48
-        && id.starts_with(|c: char| c.is_ascii_lowercase())
-        && id.chars().all(is_allowed)
-        && !is_windows_device
-}
-
-const PLAIN_ID: &str =
-    "an id is up to 48 lower-case letters, digits and hyphens, starts with a letter, and is not a Windows device name";
-
-const BUILT_IN: [&str; 2] =
-    [include_str!("../../frameworks/eu-ai-act.toml"), include_str!("../../frameworks/apra-cps-230.toml")];
+const BUILT_IN: [&str; 5] = [
+    include_str!("../../frameworks/eu-ai-act.toml"),
+    include_str!("../../frameworks/apra-cps-230.toml"),
+    include_str!("../../frameworks/iso-42001.toml"),
+    include_str!("../../frameworks/nist-ai-rmf.toml"),
+    include_str!("../../frameworks/soc-2.toml"),
+];

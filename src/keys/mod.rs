@@ -1,5 +1,6 @@
 //! Keys, the lists that say which of them are trusted, and the three verdicts.
 
+mod limit;
 mod secret;
 mod signing;
 mod trust;
@@ -7,6 +8,7 @@ mod trust_file;
 
 use std::fmt;
 
+pub use limit::KeyLimit;
 pub use secret::Secret;
 use serde::{Deserialize, Serialize};
 pub use signing::{KeyError, PublicKey, Signature, SigningKey};

@@ -1,9 +1,11 @@
 //! Whose signatures count.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
-use super::{KeyError, PublicKey, Secret};
-use crate::digest::Digest;
+use super::{KeyError, KeyLimit, PublicKey, Secret};
+use crate::{digest::Digest, timestamp::Timestamp};
 
 /// The only canonicalization that CLAS signer records may name.
 pub const CLAS_CANONICALIZATION: &str = "json.sorted_keys.v1";
@@ -18,13 +20,15 @@ pub enum TrustedKey {
     Signer(SignerRecord),
     /// An HMAC secret, by its [`Secret::id`].
     Secret(Digest),
+    /// Narrows the trust in one of the others.
+    Limit(KeyLimit),
 }
 
 impl TrustedKey {
     pub fn public_key(&self) -> Option<PublicKey> {
         match self {
             Self::Key(key) | Self::Signer(SignerRecord { key, .. }) => Some(*key),
-            Self::Secret(_) => None,
+            Self::Secret(_) | Self::Limit(_) => None,
         }
     }
 
@@ -41,7 +45,7 @@ impl TrustedKey {
     pub fn fingerprint(&self) -> Digest {
         match self {
             Self::Key(key) | Self::Signer(SignerRecord { key, .. }) => key.fingerprint(),
-            Self::Secret(id) => *id,
+            Self::Secret(id) | Self::Limit(KeyLimit { fingerprint: id, .. }) => *id,
         }
     }
 
@@ -52,6 +56,7 @@ impl TrustedKey {
             Self::Signer(SignerRecord { name: Some(name), kid, .. }) => format!("receipt signer {name}, key id {kid}"),
             Self::Signer(SignerRecord { name: None, kid, .. }) => format!("receipt signer with key id {kid}"),
             Self::Secret(_) => "HMAC secret".into(),
+            Self::Limit(limit) => limit.to_string(),
         }
     }
 }
@@ -70,24 +75,70 @@ pub struct SignerRecord {
 pub struct TrustList {
     keys: Vec<TrustedKey>,
     secrets: Vec<(Digest, Secret)>,
-    /// The workspace's own key, which vouches for the runs that it sealed itself.
-    own: Option<PublicKey>,
+    /// The workspace's own keys, oldest first, which vouch for the runs that it sealed itself.
+    own: Vec<PublicKey>,
+    limits: Vec<KeyLimit>,
+    /// The fingerprints whose limits exclude the record at hand.
+    lapsed: Vec<Digest>,
     /// Keys that sign only runs, and so are not tried on every receipt.
     for_runs: Vec<PublicKey>,
 }
 
 impl TrustList {
     pub fn of_workspace(own: PublicKey) -> Self {
-        Self { own: Some(own), ..Self::default() }
+        Self { own: vec![own], ..Self::default() }
     }
 
     /// Returns whether the list changed. A compromised key is never added.
     pub fn add(&mut self, key: TrustedKey) -> bool {
+        if let TrustedKey::Limit(limit) = key {
+            let earlier = self.limit(limit.fingerprint);
+            let limit = earlier.map_or(limit, |earlier| earlier.amended(limit));
+            self.limits.retain(|other| other.fingerprint != limit.fingerprint);
+            self.limits.push(limit);
+            return earlier != Some(limit);
+        }
         let is_new = !self.keys.contains(&key) && !key.public_key().is_some_and(|key| key.is_compromised());
         if is_new {
             self.keys.push(key);
         }
         is_new
+    }
+
+    /// The workspace's key changes. The old one vouches for no run that arrives later.
+    pub fn rotate(&mut self, key: PublicKey, at: Timestamp) {
+        if let Some(old) = self.own.last() {
+            self.add(TrustedKey::Limit(KeyLimit { revoked: Some(at), ..KeyLimit::on(old.fingerprint()) }));
+        }
+        self.own.push(key);
+    }
+
+    pub fn limit(&self, fingerprint: Digest) -> Option<KeyLimit> {
+        self.limits.iter().find(|limit| limit.fingerprint == fingerprint).copied()
+    }
+
+    /// What the key is, with any limit on it.
+    pub fn describe(&self, key: &TrustedKey) -> String {
+        self.limit(key.fingerprint())
+            .map_or_else(|| key.description(), |limit| format!("{}, {limit}", key.description()))
+    }
+
+    pub fn has_limits(&self) -> bool {
+        !self.limits.is_empty()
+    }
+
+    /// The list as it applies to a record with these times.
+    pub fn for_record(&self, dated: Option<Timestamp>, received: Option<Timestamp>) -> Cow<'_, Self> {
+        let lapsed = self.limits.iter().filter(|limit| !limit.admits(dated, received)).map(|limit| limit.fingerprint);
+        match lapsed.collect::<Vec<_>>() {
+            lapsed if lapsed == self.lapsed => Cow::Borrowed(self),
+            lapsed => Cow::Owned(Self { lapsed, ..self.clone() }),
+        }
+    }
+
+    /// Whether any of these is outside its limits, in a list from [`Self::for_record`].
+    pub fn has_lapsed(&self, mut fingerprints: impl Iterator<Item = Digest>) -> bool {
+        !self.lapsed.is_empty() && fingerprints.any(|fingerprint| self.lapsed.contains(&fingerprint))
     }
 
     pub fn add_for_runs(&mut self, key: PublicKey) {
@@ -102,7 +153,7 @@ impl TrustList {
         }
     }
 
-    /// In the order in which they were added.
+    /// In the order in which they were added, without limits.
     pub fn keys(&self) -> &[TrustedKey] {
         &self.keys
     }
@@ -113,7 +164,7 @@ impl TrustList {
     }
 
     pub fn is_own(&self, key: &PublicKey) -> bool {
-        self.own == Some(*key)
+        self.own.contains(key)
     }
 
     /// Whether the key vouches for a run that it signs.

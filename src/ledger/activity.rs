@@ -69,6 +69,9 @@ pub enum Action {
     TrustedKeys {
         fingerprints: Vec<Digest>,
     },
+    RotatedKey {
+        fingerprint: Digest,
+    },
     ChangedSettings,
     Uploaded {
         new: u64,

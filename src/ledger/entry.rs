@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::{Activity, Actor, Checkpoint, Header, Kind, WorkspaceId};
+use super::{Activity, Actor, Checkpoint, Closing, Header, Kind, Rotation, WorkspaceId};
 use crate::{
     canonical,
     digest::{Digest, hex},
     keys::{PublicKey, TrustedKey},
-    period::{Calendar, Period},
-    record::{Facts, Format, Outcome},
+    period::Calendar,
+    record::{Facts, Format, Outcome, Record},
+    register::{Row, Version},
     timestamp::Timestamp,
 };
 
@@ -28,6 +30,10 @@ pub enum Entry {
     Gap(Checkpoint),
     Settings(Settings),
     Activity(Activity),
+    Rotation(Rotation),
+    Row(RowEntry),
+    Decision(Decision),
+    Erasure(Erasure),
 }
 
 impl Entry {
@@ -52,6 +58,10 @@ impl Entry {
             Self::Gap(_) => Kind::Gap,
             Self::Settings(_) => Kind::Settings,
             Self::Activity(_) => Kind::Activity,
+            Self::Rotation(_) => Kind::Rotation,
+            Self::Row(entry) => Kind::Row(entry.row.register),
+            Self::Decision(_) => Kind::Decision,
+            Self::Erasure(_) => Kind::Erasure,
         }
     }
 
@@ -60,13 +70,17 @@ impl Entry {
     }
 
     /// Salts and hashes the facts, which needs no place in the ledger yet.
-    pub fn draft(&self, workspace: WorkspaceId) -> Draft {
+    pub fn draft(&self, workspace: &Genesis) -> Draft {
         let facts = canonical::to_string(&Salted { entry: self, salt: rand::random() });
-        let record = if let Self::Record(record) = self { Some(&record.facts) } else { None };
+        let (claimed_at, agent) = match self {
+            Self::Record(record) => (record.facts.started_at, record.facts.agent.as_deref()),
+            Self::Row(RowEntry { row, .. }) => (Some(row.claimed_at(workspace.calendar)), row.agent()),
+            _ => (None, None),
+        };
         Draft {
             kind: self.kind(),
-            claimed_at: record.and_then(|facts| facts.started_at),
-            agent: record.and_then(|facts| facts.agent.as_deref()).map(|name| workspace.agent(name)),
+            claimed_at,
+            agent: agent.map(|name| workspace.id.agent(name)),
             about: None,
             actor: self.actor().cloned(),
             hash: facts_hash(facts.as_bytes()),
@@ -101,8 +115,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn about(self, seq: u64) -> Self {
-        Self { about: Some(seq), ..self }
+    pub fn about(self, seq: impl Into<Option<u64>>) -> Self {
+        Self { about: seq.into(), ..self }
     }
 
     /// Another download of a run belongs to the same period as the first, even if the run has no time of its own.
@@ -165,9 +179,9 @@ impl RecordEntry {
         }
     }
 
-    /// A record that failed on arrival is a version of nothing, so it cannot displace a good one.
+    /// A record that is broken under any key is a version of nothing. One that a later key may clear keeps its place.
     pub fn subject(&self) -> Option<Digest> {
-        self.facts.subject().filter(|_| !self.outcome.is_failure())
+        self.facts.subject().filter(|_| self.identity != Record::identity_by_text(self.text))
     }
 }
 
@@ -182,34 +196,44 @@ pub enum Link {
     Conflicts,
 }
 
-/// A pack's terms. Its entry's `recorded_at` is the pack's "as at", and the only clock that rules use.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Closing {
-    pub period: Period,
-    /// Empty for every agent.
-    pub agents: Vec<String>,
-    pub content: Content,
-    pub frameworks: Vec<FrameworkRef>,
-    /// Hours that the operator set in place of a control's default interval, by control id.
-    pub intervals: BTreeMap<String, u32>,
-    /// Text from the auditor, which shows that the pack was made after they chose it.
-    pub challenge: Option<String>,
+pub struct RowEntry {
+    pub row: Row,
+    pub author: Actor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+impl RowEntry {
+    pub fn version(self, header: &Header) -> Version {
+        let (seq, recorded_at, is_correction) = (header.seq, header.recorded_at, header.about.is_some());
+        Version { seq, recorded_at, author: self.author.name().into(), is_correction, row: self.row }
+    }
+}
+
+/// What a person made of the signals in the record that the entry is about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Decision {
+    pub by: Actor,
+    /// The incident's id. Without one, the signals are dismissed.
+    pub incident: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Erasure {
+    pub by: Actor,
+    pub ground: Ground,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Content {
-    Full,
-    /// Every proof and result, but no record's text.
-    Withheld,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct FrameworkRef {
-    pub id: String,
-    pub sha256: Digest,
+pub enum Ground {
+    /// The workspace's retention period ran out.
+    Retention,
+    /// The law that called for it.
+    Legal(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -217,6 +241,12 @@ pub struct FrameworkRef {
 pub struct Settings {
     /// The intervals that packs and pages apply, in hours by control id.
     pub intervals: BTreeMap<String, u32>,
+    /// The day from which a control's duty applies, by control id, where its framework leaves that open.
+    pub starts: BTreeMap<String, NaiveDate>,
+    /// The operator's own frameworks, which every pack applies. The data folder has each file under its hash.
+    pub frameworks: BTreeMap<String, Digest>,
+    /// How long records' texts are kept. `None` for ever.
+    pub retention_months: Option<u32>,
 }
 
 /// The entry is about the pack's closing entry.

@@ -67,7 +67,12 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn is_signed_by(&self, key: &PublicKey) -> bool {
-        key.verifies(message(self.workspace, self.size, self.head, self.root).as_bytes(), &self.signature)
+        key.verifies(self.message().as_bytes(), &self.signature)
+    }
+
+    /// What is signed, and time-stamped.
+    pub fn message(&self) -> String {
+        message(self.workspace, self.size, self.head, self.root)
     }
 }
 

@@ -1,12 +1,14 @@
 //! An entry's header: the part that anyone may see, and that the chain and tree are built on.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Serialize};
 
+use super::Kind;
 use crate::{
     canonical::{self, Json},
     digest::{Digest, hex},
+    keys::TrustList,
     timestamp::Timestamp,
 };
 
@@ -24,7 +26,7 @@ pub struct Header {
     // Without `deserialize_with`, serde would accept a header that leaves these out.
     #[serde(deserialize_with = "Option::deserialize")]
     pub agent: Option<Digest>,
-    /// The earlier entry that this one rechecks, or is another version of.
+    /// The earlier entry that this one adds to, corrects, supersedes or is another version of.
     #[serde(deserialize_with = "Option::deserialize")]
     pub about: Option<u64>,
     pub facts: Digest,
@@ -44,6 +46,11 @@ impl Header {
         }
     }
 
+    /// The keys that count for this entry's record, given their limits.
+    pub fn trust_under<'a>(&self, trust: &'a TrustList) -> Cow<'a, TrustList> {
+        trust.for_record(Some(self.at), Some(self.recorded_at))
+    }
+
     /// Like `parse`, for text that has passed it before or is about to.
     pub fn parse_again(text: &[u8]) -> Result<Self, HeaderError> {
         serde_json::from_slice(text).or_else(|_| Self::parse(text))
@@ -61,45 +68,6 @@ pub enum HeaderError {
     Newer(u64),
     #[error("the header is malformed: {0}")]
     Malformed(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// Entry 0.
-    Workspace,
-    /// A source key became trusted.
-    Key,
-    Run,
-    Receipt,
-    /// A run or receipt that failed its checks on arrival.
-    Failed,
-    /// A new key changed a record's outcome, to one that is not a failure.
-    Recheck,
-    /// A new key showed that a record fails.
-    Refuted,
-    /// Closes a pack, and fixes its terms.
-    Pack,
-    /// Holds a finished pack's hash.
-    Issued,
-    /// A backup was restored, and later entries were lost.
-    Gap,
-    /// The workspace's settings, from here on.
-    Settings,
-    /// Something that a person did.
-    Activity,
-}
-
-impl Kind {
-    pub fn is_record(self) -> bool {
-        matches!(self, Self::Run | Self::Receipt | Self::Failed)
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

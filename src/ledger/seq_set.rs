@@ -28,7 +28,15 @@ impl SeqSet {
     }
 }
 
-/// Positions added in rising order, written as `3-7,9`.
+impl FromIterator<u64> for SeqSet {
+    fn from_iter<I: IntoIterator<Item = u64>>(seqs: I) -> Self {
+        let mut set = Self::default();
+        seqs.into_iter().for_each(|seq| set.set(seq, true));
+        set
+    }
+}
+
+/// Positions, written as `3-7,9`. Adding them in rising order is quickest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SeqRanges(Vec<RangeInclusive<u64>>);
 
@@ -38,12 +46,13 @@ impl SeqRanges {
     }
 
     pub fn push_range(&mut self, range: RangeInclusive<u64>) {
-        match self.0.last_mut() {
-            Some(last) if *range.start() <= last.end().saturating_add(1) => {
-                *last = *last.start()..=*last.end().max(range.end());
-            }
-            _ => self.0.push(range),
-        }
+        let first = self.0.partition_point(|known| known.end().saturating_add(1) < *range.start());
+        let after = self.0.partition_point(|known| *known.start() <= range.end().saturating_add(1));
+        let join = |all: RangeInclusive<u64>, known: &RangeInclusive<u64>| {
+            *all.start().min(known.start())..=*all.end().max(known.end())
+        };
+        let joined = self.0[first..after].iter().fold(range, join);
+        self.0.splice(first..after, [joined]);
     }
 
     pub fn contains(&self, seq: u64) -> bool {

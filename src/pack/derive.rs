@@ -4,75 +4,34 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Manifest, Totals, layout,
+    Manifest, Summary, Totals,
     population::{Population, RowSink},
 };
 use crate::{
-    controls::{ControlResult, Fold, Framework, Reason},
-    keys::{TrustList, Verdict},
+    controls::{Context, Fold, Framework},
+    keys::Verdict,
     ledger::{
-        Chain, Checkpoint, Closing, Content, Entry, Genesis, Header, Scope,
+        Chain, Checkpoint, Closing, Content, Entry, Genesis, Header, Kind, Scope,
         audit::{Audited, Fault, Halt, Part, Recheck, Shards, Span, Stage, Standing, Survey, Witness},
         facts_hash,
     },
-    record::Outcome,
     timestamp::Timestamp,
 };
-
-/// A pack's content, for the report and for `verify` to print.
-pub struct Summary {
-    pub manifest: Manifest,
-    pub frameworks: Vec<Framework>,
-    pub controls: Vec<ControlResult>,
-    /// The source keys that the operator trusts.
-    pub trust: TrustList,
-    /// When the last entry of each of the manifest's checkpoints was recorded.
-    pub checkpoint_times: Vec<Timestamp>,
-    /// The first few records behind each reason for an exception.
-    pub exhibits: BTreeMap<Reason, Vec<Exhibit>>,
-    population_parts: u64,
-    /// In ledger order, for each record that is not simply counted.
-    standings: Vec<(u64, Standing)>,
-}
-
-impl Summary {
-    /// For a record in scope.
-    pub fn standing(&self, seq: u64) -> Standing {
-        let found = self.standings.binary_search_by_key(&seq, |(seq, _)| *seq);
-        found.map_or(Standing::Counted, |index| self.standings[index].1)
-    }
-
-    pub fn population_files(&self) -> impl Iterator<Item = String> + use<> {
-        (1..=self.population_parts).map(layout::population)
-    }
-
-    pub fn framework_files(&self) -> impl Iterator<Item = (String, &Framework)> {
-        self.frameworks.iter().map(|framework| (layout::framework(&framework.id), framework))
-    }
-}
-
-pub struct Exhibit {
-    pub seq: u64,
-    pub id: Option<String>,
-    pub agent: Option<String>,
-    pub at: Timestamp,
-    pub outcome: Outcome,
-    /// The policy rules that blocked a call.
-    pub rules: Vec<String>,
-}
 
 /// What the rest is read under: the ledger's first entry and its last. The audit then proves both.
 pub struct Terms {
     pub genesis: Genesis,
     pub closing: Closing,
     as_at: Timestamp,
+    /// The closing entry of the pack that this one replaces.
+    superseded: Option<u64>,
     pub scope: Scope,
 }
 
 impl Terms {
     /// The terms that a pack would have, if one were closed now.
     pub fn unclosed(genesis: Genesis, closing: Closing, as_at: Timestamp) -> Self {
-        Self { scope: Scope::of_pack(genesis.id, &closing, u64::MAX), genesis, closing, as_at }
+        Self { scope: Scope::of_pack(genesis.id, &closing, u64::MAX), genesis, closing, as_at, superseded: None }
     }
 
     pub fn read(shards: &impl Shards) -> Result<Self, Halt> {
@@ -89,14 +48,23 @@ impl Terms {
             let message = format!("the bounds are not those of {} in {}", closing.period.name, genesis.calendar.zone);
             return Err(Fault::at_entry(Stage::Scope, header.seq, message).into());
         }
+        if closing.supersedes.is_some() != header.about.is_some() {
+            return Err(Fault::at_entry(
+                Stage::Ledger,
+                header.seq,
+                "must both name and be about any pack that it supersedes",
+            )
+            .into());
+        }
         let scope = Scope::of_pack(genesis.id, &closing, header.seq);
-        Ok(Self { genesis, closing, as_at: header.recorded_at, scope })
+        Ok(Self { genesis, closing, as_at: header.recorded_at, superseded: header.about, scope })
     }
 }
 
 pub struct Derivation<'a, S> {
     pub shards: &'a S,
     pub checkpoints: Vec<Checkpoint>,
+    pub stamps: BTreeMap<u64, Timestamp>,
     pub frameworks: Vec<Framework>,
     pub recheck: Recheck<'a>,
     /// A head that the auditor kept, to look for on the way.
@@ -110,49 +78,72 @@ pub struct Findings {
     pub matches_kept: Option<bool>,
     /// Records that are VALID under the auditor's keys.
     pub confirmed: u64,
-    /// Records that are INVALID under the auditor's keys, but not under the operator's.
+    /// Records that are INVALID under the auditor's keys but not the operator's, or VALID though the operator says INVALID.
     pub contradicted: u64,
 }
 
 impl<S: Shards> Derivation<'_, S> {
     pub fn run(self, terms: Terms, rows: &mut impl RowSink) -> Result<(Summary, Findings), Halt> {
+        let (checkpoints, kept, superseded) = (&self.checkpoints, self.kept, terms.superseded);
         let mut watch =
-            Watch { checkpoints: &self.checkpoints, times: Vec::new(), kept: self.kept, matches_kept: None };
-        let survey = Survey::of(self.shards, &terms.scope, &self.checkpoints, &mut watch)?;
-        let Watch { times: checkpoint_times, matches_kept, .. } = watch;
+            Watch { checkpoints, times: Vec::new(), kept, matches_kept: None, superseded, changes: BTreeMap::new() };
+        let survey = Survey::of(self.shards, &terms.scope, checkpoints, &mut watch)?;
+        let Watch { times: checkpoint_times, matches_kept, changes, .. } = watch;
 
-        let mut findings = Findings { matches_kept, ..Findings::default() };
-        let mut fold = Fold::new(&self.frameworks, &terms.closing, terms.as_at, survey.created_at);
-        let (mut totals, mut population) = (Totals::begin(&survey), Population::begin(rows)?);
-        let (mut exhibits, mut standings, mut failed_controls) = (BTreeMap::new(), Vec::new(), String::new());
+        let Survey { genesis: workspace, created_at, book, settings, trust, first_runs, .. } = &survey;
+        let context = Context {
+            workspace,
+            created_at: *created_at,
+            terms: &terms.closing,
+            as_at: terms.as_at,
+            book,
+            settings,
+            trust,
+            first_runs,
+        };
+        let (mut findings, mut fold) =
+            (Findings { matches_kept, ..Findings::default() }, Fold::new(&self.frameworks, context));
+        let (mut totals, mut population) = (Totals::begin(&survey, &terms.closing.period), Population::begin(rows)?);
+        let (mut standings, mut failed_controls) = (Vec::new(), String::new());
         survey.records(self.shards, &terms.scope, self.recheck, |record| {
-            let is_withheld = terms.closing.content == Content::Withheld;
-            let is_asserted = is_withheld || matches!(record.outcome, Outcome::Secret(_));
-            totals.add(&record, &survey, is_withheld, is_asserted);
+            let is_asserted =
+                terms.closing.content == Content::Withheld || record.erased.is_some() || record.rests_on_secret();
+            totals.add(&record, &survey, &terms.closing, is_asserted);
             findings.add(&record);
             standings.extend((record.standing != Standing::Counted).then_some((record.header.seq, record.standing)));
             failed_controls.clear();
-            fold.take(&record, is_asserted, |control, reasons| {
-                failed_controls.extend([control, " "]);
-                reasons.iter().for_each(|reason| exhibit(exhibits.entry(*reason).or_default(), &record));
-            });
+            fold.take(&record, is_asserted, |control| failed_controls.extend([control, " "]));
             population.add(&record, failed_controls.trim_end())
         })?;
 
+        let (controls, population_parts) = (fold.finish(), population.parts());
+        let Survey { signers, trust, mut settings, book, .. } = survey;
         let manifest = Manifest {
             format: Manifest::FORMAT,
-            signer: terms.genesis.key,
+            signer: signers.current(),
+            signers,
             workspace: terms.genesis,
             interim: terms.as_at < terms.closing.period.end,
             terms: terms.closing,
             as_at: terms.as_at,
             totals,
+            changes,
             checkpoints: self.checkpoints,
+            stamps: self.stamps,
         };
-        let (frameworks, controls, population_parts) = (self.frameworks, fold.finish(), population.parts());
-        let trust = survey.trust;
+        let (frameworks, settings) = (self.frameworks, settings.pop().unwrap_or_default());
         Ok((
-            Summary { manifest, frameworks, controls, trust, checkpoint_times, exhibits, population_parts, standings },
+            Summary {
+                manifest,
+                frameworks,
+                controls,
+                trust,
+                settings,
+                book,
+                checkpoint_times,
+                population_parts,
+                standings,
+            },
             findings,
         ))
     }
@@ -162,7 +153,10 @@ impl Findings {
     fn add(&mut self, record: &Audited<'_>) {
         let verdict = record.rechecked.map(|rechecked| rechecked.verdict);
         self.confirmed += u64::from(verdict == Some(Verdict::Valid));
-        self.contradicted += u64::from(verdict == Some(Verdict::Invalid) && record.verdict != Verdict::Invalid);
+        self.contradicted += u64::from(match record.verdict {
+            Verdict::Invalid => verdict == Some(Verdict::Valid),
+            _ => verdict == Some(Verdict::Invalid),
+        });
     }
 }
 
@@ -171,10 +165,16 @@ struct Watch<'a> {
     times: Vec<Timestamp>,
     kept: Option<&'a Checkpoint>,
     matches_kept: Option<bool>,
+    superseded: Option<u64>,
+    changes: BTreeMap<&'static str, u64>,
 }
 
 impl Witness for Watch<'_> {
-    fn entry(&mut self, header: &Header, _: Option<&Entry>, chain: &Chain) -> Result<(), Halt> {
+    fn entry(&mut self, header: &Header, entry: Option<&Entry>, chain: &Chain) -> Result<(), Halt> {
+        let is_evidence = entry.is_some() && !matches!(header.kind, Kind::Activity | Kind::Pack);
+        if is_evidence && self.superseded.is_some_and(|earlier| earlier < header.seq) {
+            *self.changes.entry(header.kind.name()).or_default() += 1;
+        }
         if self.checkpoints.get(self.times.len()).is_some_and(|next| next.size == chain.size()) {
             self.times.push(header.recorded_at);
         }
@@ -182,21 +182,6 @@ impl Witness for Watch<'_> {
             self.matches_kept = Some(chain.is_at(kept));
         }
         Ok(())
-    }
-}
-
-fn exhibit(shown: &mut Vec<Exhibit>, record: &Audited<'_>) {
-    const MOST: usize = 10;
-    let (seq, facts) = (record.header.seq, &record.entry.facts);
-    if shown.len() < MOST && shown.last().is_none_or(|last| last.seq != seq) {
-        shown.push(Exhibit {
-            seq,
-            id: facts.display_id().map(String::from),
-            agent: facts.agent.clone(),
-            at: record.header.at,
-            outcome: record.outcome.clone(),
-            rules: facts.run().iter().flat_map(|run| &run.blocks).map(|block| block.rule.clone()).collect(),
-        });
     }
 }
 

@@ -16,6 +16,15 @@ pub trait EntrySource: Sync {
     /// Those of these entries that exist, in order.
     fn entries(&self, seqs: &[u64], with_texts: bool) -> anyhow::Result<Vec<StoredEntry>>;
 
+    /// The records whose texts the first `size` entries erase.
+    fn erased(&self, size: u64) -> anyhow::Result<Vec<u64>>;
+
+    /// The time-stamp token for the checkpoint of this size.
+    fn stamp(&self, size: u64) -> anyhow::Result<Option<Vec<u8>>>;
+
+    /// Fails unless the file has this hash.
+    fn document(&self, hash: Digest) -> anyhow::Result<Vec<u8>>;
+
     /// Appends a record's text, from the form in which it is stored.
     fn unpack_text(&self, stored: &[u8], out: &mut Vec<u8>) -> std::io::Result<()>;
 }
@@ -69,11 +78,12 @@ impl Export {
     }
 
     /// Loads the facts and texts. A text must be the one that its facts name, so that none is signed unseen.
-    pub fn load(self, source: &impl EntrySource, part: Part) -> Result<Shard, Halt> {
+    pub fn load(self, source: &impl EntrySource, part: Part, erased: &SeqSet) -> Result<Shard, Halt> {
         let mut shard = Shard { headers: self.headers, ..Shard::default() };
         for StoredEntry { seq, facts, text } in source.entries(&self.disclosed, part == Part::Texts)? {
             shard.push_facts(seq, &facts);
             if part == Part::Texts
+                && !erased.contains(seq)
                 && let Ok(Entry::Record(record)) = Entry::parse_again(&facts)
             {
                 let (start, fault) = (shard.texts.len(), |message| Fault::at_entry(Stage::Record, seq, message));
@@ -102,11 +112,17 @@ pub struct StoredShards<'a, S> {
     source: &'a S,
     spans: Vec<Span>,
     disclosed: SeqSet,
+    erased: SeqSet,
 }
 
 impl<'a, S: EntrySource> StoredShards<'a, S> {
     pub fn plan(source: &'a S, scope: &Scope, size: u64) -> Result<Self, Halt> {
-        let mut shards = Self { source, spans: Vec::new(), disclosed: SeqSet::default() };
+        let mut shards = Self {
+            source,
+            spans: Vec::new(),
+            disclosed: SeqSet::default(),
+            erased: source.erased(size)?.into_iter().collect(),
+        };
         Export::plan(source, scope, size, |export| {
             shards.spans.push(export.span);
             export.disclosed.iter().for_each(|seq| shards.disclosed.set(*seq, true));
@@ -129,7 +145,7 @@ impl<S: EntrySource> Shards for StoredShards<'_, S> {
             page.iter().for_each(|(text, _)| export.push_header(text));
         }
         export.disclosed.extend((span.first..=span.last).filter(|seq| self.disclosed.contains(*seq)));
-        export.load(self.source, part)
+        export.load(self.source, part, &self.erased)
     }
 }
 

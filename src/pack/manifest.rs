@@ -1,12 +1,15 @@
 //! `manifest.json` and `controls.json`. A verifier works out both afresh, and takes only the checkpoints from them.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::Totals;
 use crate::{
     controls::ControlResult,
     keys::PublicKey,
-    ledger::{Checkpoint, Closing, Genesis},
+    ledger::{Checkpoint, Closing, Genesis, Lineage},
+    text::counted,
     timestamp::Timestamp,
 };
 
@@ -15,6 +18,8 @@ pub struct Manifest {
     pub format: u64,
     /// The key that signed the pack. It vouches for nothing until an auditor pins it.
     pub signer: PublicKey,
+    /// That key, after those that it took over from.
+    pub signers: Lineage,
     pub workspace: Genesis,
     #[serde(flatten)]
     pub terms: Closing,
@@ -22,8 +27,12 @@ pub struct Manifest {
     /// The pack closed before its period ended.
     pub interim: bool,
     pub totals: Totals,
+    /// The entries in scope that came after the superseded pack, by kind.
+    pub changes: BTreeMap<&'static str, u64>,
     /// Every checkpoint that was kept. The last closes the pack.
     pub checkpoints: Vec<Checkpoint>,
+    /// The time that each time-stamp states, by its checkpoint's size.
+    pub stamps: BTreeMap<u64, Timestamp>,
 }
 
 impl Manifest {
@@ -31,6 +40,16 @@ impl Manifest {
 
     pub fn closing_checkpoint(&self) -> &Checkpoint {
         self.checkpoints.last().expect("an audited ledger ends on a checkpoint")
+    }
+
+    /// Which pack this one replaces, why, and what changed.
+    pub fn supersession_in_words(&self) -> Option<String> {
+        let earlier = self.terms.supersedes.as_ref()?;
+        let changes: Vec<_> =
+            self.changes.iter().map(|(kind, count)| counted(*count, &format!("{kind} entry"))).collect();
+        let changes = if changes.is_empty() { "no new evidence".into() } else { changes.join(", ") };
+        let reason = earlier.reason.as_deref().unwrap_or("none was given");
+        Some(format!("The pack with SHA-256 {}. Since then: {changes}. Reason: {reason}", earlier.sha256))
     }
 
     /// Which agents the pack covers, in words.

@@ -23,7 +23,13 @@ pub fn preview(
 ) -> Result<Summary, Halt> {
     let terms = Terms::unclosed(genesis, closing, as_at);
     let shards = StoredShards::plan(source, &terms.scope, head.size)?;
-    let derivation =
-        Derivation { shards: &shards, checkpoints: vec![head], frameworks, recheck: Recheck::No, kept: None };
+    let derivation = Derivation {
+        shards: &shards,
+        checkpoints: vec![head],
+        stamps: Default::default(),
+        frameworks,
+        recheck: Recheck::No,
+        kept: None,
+    };
     Ok(derivation.run(terms, &mut NoRows)?.0)
 }

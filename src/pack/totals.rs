@@ -7,8 +7,12 @@ use serde::Serialize;
 
 use crate::{
     keys::Verdict,
-    ledger::audit::{Audited, Standing, Survey},
-    record::Outcome,
+    ledger::{
+        Closing, Content,
+        audit::{Audited, Standing, Survey},
+    },
+    period::Period,
+    register::Register,
     text::{counted, with_commas},
 };
 
@@ -22,25 +26,40 @@ pub struct Totals {
     pub copies: u64,
     pub conflicts: u64,
     pub unusable: u64,
-    /// Records that an auditor cannot recheck: withheld, or signed with HMAC.
+    /// Records that an auditor cannot recheck: withheld, erased, or signed with HMAC.
     pub asserted: u64,
+    pub erased: u64,
     pub signed_by_workspace: u64,
     /// Records that are placed by their arrival, since they have no time or one in the future.
     pub undated: u64,
     pub future_dated: u64,
-    /// Among the runs and receipts that count.
+    /// Records that reached the ledger after the period ended.
+    pub late_arrivals: u64,
+    /// Among the runs and receipts that count. These began in the period, and ended after it.
+    pub straddling: u64,
     pub errored: u64,
     pub unfinished: u64,
     pub policy_blocks: u64,
     pub tool_errors: u64,
-    /// Failed records that claim to lie outside the scope.
+    pub records_outside: u64,
+    /// Those of them that failed, and so only claim to lie outside the scope.
     pub failed_outside: u64,
     /// Entries that were lost when a backup was restored.
     pub entries_lost: u64,
+    pub rows: RowCounts,
     /// Records that name no agent are under the empty name.
     pub agents: BTreeMap<String, AgentTotals>,
     /// Records for each day, in the workspace's zone, that has any.
     pub days: BTreeMap<NaiveDate, u64>,
+}
+
+/// The register entries in scope.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct RowCounts {
+    pub entries: u64,
+    pub corrections: u64,
+    pub withdrawn: u64,
+    pub after_period: u64,
 }
 
 /// The verdicts rest on the keys that the operator trusts.
@@ -60,43 +79,34 @@ pub struct AgentTotals {
     pub receipts: u64,
     pub errored: u64,
     pub policy_blocks: u64,
+    /// How many of its runs used each model.
+    pub models: BTreeMap<String, u64>,
 }
 
 impl Totals {
-    /// What a reader must weigh with the figures. The report and `verify` both say these.
-    pub fn cautions(&self) -> Vec<String> {
-        [
-            (
-                self.asserted,
-                "record",
-                "asserted by the operator: withheld or signed with HMAC, so not open to a recheck",
-            ),
-            (self.signed_by_workspace, "record", "signed by the workspace's own key, not by an independent source"),
-            (
-                self.failed_outside,
-                "failed record",
-                "claiming a time or agent outside this scope, which may not be true",
-            ),
-            (self.undated, "record", "without a signed time, placed by arrival"),
-            (self.future_dated, "record", "dated in the future on arrival, placed by arrival"),
-            (self.entries_lost, "ledger entry", "lost when the operator restored a backup"),
-        ]
-        .into_iter()
-        .filter(|(count, ..)| *count > 0)
-        .map(|(count, noun, caution)| format!("{} {caution}", counted(count, noun)))
-        .collect()
-    }
-
-    pub(super) fn begin(survey: &Survey) -> Self {
-        let lost = survey.gaps.iter().map(|(seq, size)| size.saturating_sub(*seq));
+    pub(super) fn begin(survey: &Survey, period: &Period) -> Self {
+        let (lost, mut rows) = (survey.gaps.iter().map(|(seq, size)| size.saturating_sub(*seq)), RowCounts::default());
+        for version in Register::ALL.into_iter().flat_map(|register| survey.book.histories(register)).flatten() {
+            rows.entries += 1;
+            rows.corrections += u64::from(version.is_correction);
+            rows.withdrawn += u64::from(version.row.withdrawn.is_some());
+            rows.after_period += u64::from(version.recorded_at >= period.end);
+        }
         Self {
+            records_outside: survey.records_outside,
             failed_outside: survey.failed_outside,
             entries_lost: lost.fold(0, u64::saturating_add),
+            rows,
             ..Self::default()
         }
     }
 
-    pub(super) fn add(&mut self, record: &Audited<'_>, survey: &Survey, is_withheld: bool, is_asserted: bool) {
+    /// The days before `today` that have no record.
+    pub fn silent_days<'a>(&'a self, period: &Period, today: NaiveDate) -> impl Iterator<Item = NaiveDate> + use<'a> {
+        period.days().filter(move |day| *day < today && !self.days.contains_key(day))
+    }
+
+    pub(super) fn add(&mut self, record: &Audited<'_>, survey: &Survey, terms: &Closing, is_asserted: bool) {
         let (facts, name) = (&record.entry.facts, record.entry.facts.agent.as_deref().unwrap_or_default());
         if !self.agents.contains_key(name) {
             self.agents.insert(name.into(), AgentTotals::default());
@@ -104,12 +114,13 @@ impl Totals {
         let agent = self.agents.get_mut(name).expect("just inserted");
         for counts in [&mut self.records, &mut agent.records] {
             counts.add(record.verdict);
-            counts.withheld += u64::from(is_withheld);
+            counts.withheld += u64::from(terms.content == Content::Withheld);
         }
         *self.days.entry(survey.genesis.calendar.day_of(record.header.at)).or_default() += 1;
         self.asserted += u64::from(is_asserted);
-        self.signed_by_workspace +=
-            u64::from(matches!(record.outcome, Outcome::SignedBy(key) if survey.trust.is_own(key)));
+        self.signed_by_workspace += u64::from(record.outcome.is_own(&survey.trust));
+        self.erased += u64::from(record.erased.is_some());
+        self.late_arrivals += u64::from(record.header.recorded_at >= terms.period.end);
         self.undated += u64::from(facts.started_at.is_none());
         self.future_dated += u64::from(facts.started_at > Some(record.header.at));
 
@@ -124,12 +135,19 @@ impl Totals {
             (Standing::Counted | Standing::Contested, Some(run)) => {
                 self.runs += 1;
                 agent.runs += 1;
+                for model in &run.models {
+                    match agent.models.get_mut(&model.id) {
+                        Some(runs) => *runs += 1,
+                        None => drop(agent.models.insert(model.id.clone(), 1)),
+                    }
+                }
                 self.unfinished += u64::from(!run.has_end);
                 self.tool_errors = self.tool_errors.saturating_add(run.tool_errors);
                 self.policy_blocks = self.policy_blocks.saturating_add(run.block_count());
                 agent.policy_blocks = agent.policy_blocks.saturating_add(run.block_count());
             }
         }
+        self.straddling += u64::from(facts.ended_at >= Some(terms.period.end));
         self.errored += u64::from(facts.errored);
         agent.errored += u64::from(facts.errored);
     }

@@ -5,40 +5,34 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Container, Manifest, Summary, Visitor,
+    Container, Manifest, OutsideTime, Pins, Summary, Visitor,
     compare::{self, DerivedRows},
     derive::{Derivation, Findings, Terms},
     layout,
     manifest::ControlsFile,
     signed_files::SignedFiles,
+    stamps,
 };
 use crate::{
     canonical::MAX_BYTES,
     controls::Framework,
-    digest::Digest,
-    keys::{PublicKey, TrustList, TrustedKey, Verdict},
+    keys::{TrustList, Verdict},
     ledger::{
         Checkpoint, Closing,
         audit::{Fault, Halt, Recheck, Shards, Span, Stage},
     },
+    stamp::Authorities,
 };
 
 /// What the auditor brings from outside the pack. The two roles never mix.
 #[derive(Default)]
 pub struct Auditor {
-    /// The fingerprints of the keys that may sign the pack.
-    pub pack_signers: Vec<Digest>,
+    pub pack_signers: Pins,
     /// Who may sign the records in it.
     pub record_signers: TrustList,
     pub since: Option<Kept>,
-}
-
-impl Auditor {
-    /// Lets these keys sign the pack. A receipt signer's key is for receipts only.
-    pub fn pin(&mut self, keys: &[TrustedKey]) {
-        self.pack_signers
-            .extend(keys.iter().filter(|key| matches!(key, TrustedKey::Key(_))).map(TrustedKey::fingerprint));
-    }
+    /// Who may sign its time-stamps.
+    pub authorities: Authorities,
 }
 
 /// A head that the auditor kept from earlier.
@@ -64,7 +58,13 @@ impl Verification {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Failed(_) => Verdict::Invalid,
-            Self::Sound(pack) if pack.is_pinned && pack.history != History::PastClosing => Verdict::Valid,
+            Self::Sound(pack)
+                if pack.is_pinned
+                    && pack.history != History::PastClosing
+                    && pack.outside_time != OutsideTime::NotConfirmed =>
+            {
+                Verdict::Valid
+            }
             Self::Sound(_) | Self::Newer(_) => Verdict::Unverified,
         }
     }
@@ -76,9 +76,10 @@ pub struct Verified {
     pub summary: Summary,
     pub is_pinned: bool,
     pub history: History,
+    pub outside_time: OutsideTime,
     /// Records that are VALID under the auditor's own keys.
     pub confirmed: u64,
-    /// Records that are INVALID under the auditor's own keys, though not under the operator's.
+    /// Records that are VALID or INVALID under the auditor's own keys, against the operator's word.
     pub contradicted: u64,
 }
 
@@ -135,18 +136,32 @@ fn recompute(
     let checkpoints = stated_checkpoints(files)?;
     Span::check_tiling(files.spans(), checkpoints.last().map_or(0, |last| last.size))?;
     let terms = Terms::read(files)?;
-    if files.signer != terms.genesis.key {
-        return Err(Fault::new(Stage::Signature, layout::SIGNER, "is not the key of the ledger in the pack").into());
-    }
+    let (stamps, outside_time) = stamps::check_all(files, &checkpoints, &auditor.authorities)?;
     let frameworks = frameworks(files, &terms.closing)?;
     let (kept, mut rows) = (auditor.since.as_ref().map(|Kept(kept)| kept), DerivedRows::default());
     let (shards, mut visited) = visitor.around(files, &mut rows);
-    let derivation =
-        Derivation { shards: &shards, checkpoints, frameworks, recheck: Recheck::Yes(&auditor.record_signers), kept };
+    let derivation = Derivation {
+        shards: &shards,
+        checkpoints,
+        stamps,
+        frameworks,
+        recheck: Recheck::Yes(&auditor.record_signers),
+        kept,
+    };
     let (summary, Findings { matches_kept, confirmed, contradicted }) = derivation.run(terms, &mut visited)?;
 
-    let fixed = [layout::README, layout::REPORT, layout::INDEX, layout::MANIFEST, layout::CONTROLS, layout::SIGNER];
-    let mut names: HashSet<String> = fixed.map(String::from).into();
+    if files.signer != summary.manifest.signer {
+        return Err(Fault::new(Stage::Signature, layout::SIGNER, "is not the key of the ledger in the pack").into());
+    }
+    let fixed = layout::FOR_PEOPLE.into_iter().chain([layout::MANIFEST, layout::CONTROLS, layout::SIGNER]);
+    let mut names: HashSet<String> = fixed.map(String::from).collect();
+    names.extend(summary.manifest.stamps.keys().copied().map(layout::stamp));
+    for (name, hash) in summary.document_files() {
+        if files.hash_of(&name)? != hash {
+            return Err(Fault::new(Stage::Files, name, "is not the document that its entry names").into());
+        }
+        names.insert(name);
+    }
     names.extend(summary.population_files());
     names.extend(summary.framework_files().map(|(name, _)| name));
     files.expect_only(&names)?;
@@ -155,11 +170,8 @@ fn recompute(
     rows.compare(files, container)?;
 
     let history = kept.map_or(Ok(History::NotCompared), |kept| history(kept, &summary.manifest, matches_kept))?;
-    Ok(Verified { is_pinned: is_pinned(files.signer, auditor), summary, history, confirmed, contradicted })
-}
-
-fn is_pinned(signer: PublicKey, auditor: &Auditor) -> bool {
-    !signer.is_compromised() && auditor.pack_signers.contains(&signer.fingerprint())
+    let is_pinned = auditor.pack_signers.vouch_for(&summary.manifest.signers, summary.manifest.as_at);
+    Ok(Verified { is_pinned, summary, history, outside_time, confirmed, contradicted })
 }
 
 fn history(kept: &Checkpoint, manifest: &Manifest, matches: Option<bool>) -> Result<History, Fault> {
@@ -167,7 +179,10 @@ fn history(kept: &Checkpoint, manifest: &Manifest, matches: Option<bool>) -> Res
         |message| Err(Fault::new(Stage::History, format!("the kept checkpoint of size {}", kept.size), message));
     match matches {
         _ if kept.workspace != manifest.workspace.id => fault("is from another workspace"),
-        _ if !kept.is_signed_by(&manifest.signer) => fault("is not signed by this pack's key"),
+        // A later head may be under a key that this pack does not know yet.
+        Some(_) if !kept.is_signed_by(&manifest.signers.at_size(kept.size)) => {
+            fault("is not signed by this ledger's key")
+        }
         Some(false) => fault("does not match this ledger: entries were changed or dropped since it was signed"),
         Some(true) => Ok(History::Continuous),
         None => Ok(History::PastClosing),
@@ -207,5 +222,13 @@ fn frameworks(files: &SignedFiles<'_>, terms: &Closing) -> Result<Vec<Framework>
     }
     Framework::check_together(&frameworks, &terms.intervals)
         .map_err(|cause| Fault::new(Stage::Controls, "frameworks/", cause))?;
+    if Framework::inputs(&frameworks, &terms.intervals) != terms.registers {
+        return Err(Fault::new(
+            Stage::Scope,
+            "the closing entry",
+            "does not disclose the registers that the rules read",
+        )
+        .into());
+    }
     Ok(frameworks)
 }

@@ -17,14 +17,15 @@ use super::{
     layout,
     manifest::{ControlsFile, pretty},
     population::RowSink,
+    stamps,
 };
 use crate::{
     controls::Framework,
     digest::{Digest, Hasher},
     keys::SigningKey,
     ledger::{
-        Checkpoint, Scope,
-        audit::{Halt, Part, Recheck, Shard, Shards, Span},
+        Checkpoint, Scope, SeqSet,
+        audit::{Audited, Fault, Halt, Part, Recheck, Shard, Shards, Span, Stage},
     },
     parallel::pipeline,
     timestamp::Timestamp,
@@ -35,6 +36,9 @@ pub struct Documents {
     pub readme: String,
     pub pdf: Vec<u8>,
     pub html: String,
+    pub workbook: Vec<u8>,
+    pub oscal: Vec<u8>,
+    pub oscal_plan: Vec<u8>,
 }
 
 /// What to write. The ledger's last entry under `checkpoints` must be the pack's closing entry.
@@ -59,7 +63,8 @@ pub fn write(
     let mut archive = Archive::new(out, as_at);
     let mut spool = Spool { file: Mutex::new(spool), spans: Vec::new(), places: HashMap::new() };
     let (options, size) = (archive.options, checkpoints.last().map_or(0, |last| last.size));
-    let part = if scope.has_texts() { Part::Texts } else { Part::Facts };
+    archive.erased = source.erased(size)?.into_iter().collect();
+    let erased = archive.erased.clone();
     pipeline(
         |feed| {
             Export::plan(source, &scope, size, |export| {
@@ -67,7 +72,12 @@ pub fn write(
                 feed(export, bytes)
             })
         },
-        |export| compress(export.span, export.load(source, part)?, options),
+        |export| {
+            // Withheld texts are read too, since the pack says that they are still held.
+            let (span, mut shard) = (export.span, export.load(source, Part::Texts, &erased)?);
+            shard.texts.truncate(if scope.has_texts() { usize::MAX } else { 0 });
+            compress(span, shard, options)
+        },
         |compressed| {
             let Compressed { span, shard, files } = compressed?;
             files.into_iter().try_for_each(|(name, hash, file)| archive.add_prepared(name, hash, file))?;
@@ -76,7 +86,14 @@ pub fn write(
         },
     )?;
 
-    let derivation = Derivation { shards: &spool, checkpoints, frameworks, recheck: Recheck::No, kept: None };
+    let mut stamps = BTreeMap::new();
+    for checkpoint in &checkpoints {
+        if let Some(token) = source.stamp(checkpoint.size)? {
+            stamps.insert(checkpoint.size, stamps::read(checkpoint, &token, &Default::default())?.0);
+            archive.add(&layout::stamp(checkpoint.size), &token)?;
+        }
+    }
+    let derivation = Derivation { shards: &spool, checkpoints, stamps, frameworks, recheck: Recheck::No, kept: None };
     let (summary, _) = derivation.run(Terms::read(&spool)?, &mut archive)?;
     archive.end_population()?;
 
@@ -84,12 +101,18 @@ pub fn write(
     for (name, framework) in summary.framework_files() {
         archive.add(&name, framework.text.as_bytes())?;
     }
+    for (name, hash) in summary.document_files() {
+        archive.add(&name, &source.document(hash)?)?;
+    }
     archive.add(layout::MANIFEST, &pretty(&summary.manifest))?;
     archive.add(layout::CONTROLS, &pretty(&ControlsFile { controls: &summary.controls }))?;
     archive.add(layout::SIGNER, key.public().pem().as_bytes())?;
     archive.add(layout::README, documents.readme.as_bytes())?;
     archive.add(layout::REPORT, &documents.pdf)?;
     archive.add(layout::INDEX, documents.html.as_bytes())?;
+    archive.add(layout::WORKBOOK, &documents.workbook)?;
+    archive.add(layout::OSCAL, &documents.oscal)?;
+    archive.add(layout::OSCAL_PLAN, &documents.oscal_plan)?;
     archive.sign(key)?;
     Ok(summary)
 }
@@ -116,6 +139,8 @@ struct Archive<'a> {
     zip: ZipWriter<BufWriter<&'a File>>,
     options: SimpleFileOptions,
     sums: BTreeMap<String, Digest>,
+    /// The records whose texts were left out, on the word of the store's index.
+    erased: SeqSet,
     /// The part of the population that is being written, its hash so far, and its rows not yet passed on.
     population: Option<(u64, Hasher, Vec<u8>)>,
 }
@@ -130,7 +155,13 @@ impl<'a> Archive<'a> {
             .compression_level(Some(DEFLATE_LEVEL))
             .last_modified_time(modified.unwrap_or_default())
             .unix_permissions(0o644);
-        Self { zip: ZipWriter::new(BufWriter::new(out)), options, sums: BTreeMap::new(), population: None }
+        Self {
+            zip: ZipWriter::new(BufWriter::new(out)),
+            options,
+            sums: BTreeMap::new(),
+            erased: SeqSet::default(),
+            population: None,
+        }
     }
 
     fn add(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
@@ -159,6 +190,16 @@ impl<'a> Archive<'a> {
 }
 
 impl RowSink for Archive<'_> {
+    fn record(&mut self, record: &Audited<'_>) -> Result<(), Halt> {
+        match record.erased.is_some() == self.erased.contains(record.header.seq) {
+            true => Ok(()),
+            false => {
+                Err(Fault::at_entry(Stage::Index, record.header.seq, "the index and the ledger differ on its erasure")
+                    .into())
+            }
+        }
+    }
+
     fn line(&mut self, part: u64, line: &[u8]) -> Result<(), Halt> {
         if self.population.as_ref().is_none_or(|(open, ..)| *open != part) {
             self.end_population()?;

@@ -98,6 +98,7 @@ pub struct RunFacts {
     pub tool_errors: u64,
     pub blocks: Vec<Block>,
     pub gaps: Gaps,
+    pub biometric: Option<Biometric>,
 }
 
 impl RunFacts {
@@ -119,6 +120,21 @@ pub struct Model {
 pub struct Block {
     pub rule: String,
     pub count: u64,
+}
+
+/// What a run reports about identifying people. It names nobody.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Biometric {
+    pub has_database: bool,
+    pub matches: u64,
+    pub matches_without_input: u64,
+    /// Results that a person checked.
+    pub checks: u64,
+    pub checks_without_verifier: u64,
+    /// An identification was acted on, first at this time.
+    pub acted: bool,
+    pub acted_at: Option<Timestamp>,
 }
 
 /// How many events lack each thing.

@@ -8,8 +8,10 @@ mod facts;
 mod outcome;
 pub mod runback;
 
+use std::borrow::Cow;
+
 pub use checklist::{CheckLine, CheckState};
-pub use facts::{Block, Ending, Facts, Format, Gaps, Model, ReceiptFacts, RunFacts};
+pub use facts::{Biometric, Block, Ending, Facts, Format, Gaps, Model, ReceiptFacts, RunFacts};
 pub use outcome::{Check, Outcome, Problem, Unchecked};
 use serde::Serialize;
 
@@ -43,11 +45,17 @@ impl<'a> Record<'a> {
     }
 
     /// The outcome, with everything that a person would want to know about it.
+    /// For a record in a ledger, pass a list from [`TrustList::for_record`].
     pub fn check(&self, trust: &TrustList) -> Finding {
         match self {
             Self::Run(run) => run.check(trust),
             Self::Receipt(receipt) => receipt.check(trust),
         }
+    }
+
+    /// The keys that count for a record that is met by itself, so that nothing shows when it was received.
+    pub fn trust_alone<'t>(&self, trust: &'t TrustList) -> Cow<'t, TrustList> {
+        trust.for_record(trust.has_limits().then(|| self.facts().started_at).flatten(), None)
     }
 
     pub fn facts(&self) -> Facts {
@@ -72,7 +80,11 @@ impl<'a> Record<'a> {
             Self::Run(run) => run.identity(),
             Self::Receipt(receipt) => receipt.identity(),
         };
-        signed.unwrap_or_else(|| Digest::of_parts(&[b"text:", &text.hex()]))
+        signed.unwrap_or_else(|| Self::identity_by_text(text))
+    }
+
+    pub fn identity_by_text(text: Digest) -> Digest {
+        Digest::of_parts(&[b"text:", &text.hex()])
     }
 
     /// What a new key could change about this record's outcome.

@@ -33,11 +33,16 @@ impl Outcome {
             Self::ConfirmedBy(keys) => !keys.is_empty() && keys.iter().all(|key| trust.knows(key)),
             Self::Secret(id) => trust.keys().contains(&TrustedKey::Secret(*id)),
         };
-        if is_trusted { Verdict::Valid } else { Verdict::Unverified }
+        if is_trusted && !trust.has_lapsed(self.signers()) { Verdict::Valid } else { Verdict::Unverified }
     }
 
     pub fn is_failure(&self) -> bool {
         matches!(self, Self::Failed { .. })
+    }
+
+    /// Whether the workspace signed it itself.
+    pub fn is_own(&self, trust: &TrustList) -> bool {
+        matches!(self, Self::SignedBy(key) if trust.is_own(key))
     }
 
     pub fn is_signed_by_runback(&self) -> bool {
@@ -46,12 +51,17 @@ impl Outcome {
 
     /// The fingerprint of the run's signer, or of a receipt's first.
     pub fn signer(&self) -> Option<Digest> {
-        match self {
-            Self::Failed { .. } | Self::Unchecked(_) => None,
-            Self::SignedBy(key) => Some(key.fingerprint()),
-            Self::ConfirmedBy(keys) => keys.first().map(PublicKey::fingerprint),
-            Self::Secret(id) => Some(*id),
-        }
+        self.signers().next()
+    }
+
+    fn signers(&self) -> impl Iterator<Item = Digest> {
+        let (keys, secret) = match self {
+            Self::Failed { .. } | Self::Unchecked(_) => (&[][..], None),
+            Self::SignedBy(key) => (std::slice::from_ref(key), None),
+            Self::ConfirmedBy(keys) => (keys.as_slice(), None),
+            Self::Secret(id) => (&[][..], Some(*id)),
+        };
+        keys.iter().map(PublicKey::fingerprint).chain(secret)
     }
 
     /// One line for people on who signed, or why nobody can say.
@@ -66,6 +76,9 @@ impl Outcome {
             (Self::Unchecked(reason), _) => reason.to_string(),
             (Self::SignedBy(key), _) if key.is_compromised() => {
                 "signed with the example key of RFC 8410, which anyone can use".into()
+            }
+            _ if trust.has_lapsed(self.signers()) => {
+                "signed by a key that is revoked, or was not valid at the time".into()
             }
             (Self::SignedBy(PublicKey::RUNBACK), Verdict::Valid) => {
                 "signed by Runback, which says nothing about whose agent ran".into()

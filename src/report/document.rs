@@ -30,6 +30,8 @@ pub enum Block {
     /// A heading within a section, kept with what follows it.
     Heading(Cell),
     Paragraph(String),
+    /// Says what the table after it lists.
+    Caption(String),
     /// Small print.
     Note(String),
     Bullets(Vec<String>),
@@ -90,12 +92,14 @@ pub enum Cell {
     Badge(Tone, String),
     /// The path of another file in the pack. The HTML page links to it.
     File(String),
+    /// Words, and the path that the HTML page links them to.
+    Link(String, String),
 }
 
 impl Cell {
     pub fn text(&self) -> &str {
         match self {
-            Self::Text(text) | Self::Code(text) | Self::Badge(_, text) | Self::File(text) => text,
+            Self::Text(text) | Self::Code(text) | Self::Badge(_, text) | Self::File(text) | Self::Link(text, _) => text,
         }
     }
 }

@@ -3,8 +3,14 @@
 mod content;
 mod document;
 mod html;
+mod oscal;
 mod pdf;
 mod readme;
+mod trust_sheet;
+mod workbook;
+
+pub use content::day_range;
+pub use trust_sheet::render as trust_sheet;
 
 use crate::pack::{Documents, Manifest, Summary};
 
@@ -15,5 +21,12 @@ pub fn daily_chart(manifest: &Manifest) -> Result<String, askama::Error> {
 
 pub fn render(summary: &Summary) -> anyhow::Result<Documents> {
     let document = content::document(summary);
-    Ok(Documents { readme: readme::render(summary)?, pdf: pdf::render(&document)?, html: html::render(&document)? })
+    Ok(Documents {
+        readme: readme::render(summary)?,
+        pdf: pdf::render(&document)?,
+        html: html::render(&document)?,
+        workbook: workbook::render(summary)?,
+        oscal: serde_json::to_vec_pretty(&oscal::results(summary))?,
+        oscal_plan: serde_json::to_vec_pretty(&oscal::plan(summary))?,
+    })
 }

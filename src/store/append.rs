@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use chrono::TimeDelta;
 
 use super::{
-    Database, Files, Ledger, Session, StoredText,
+    Database, Files, Keyring, Ledger, Session, StoredText, Trust,
     database::Param,
     head::{Head, StoredHead},
     index::{self, IndexedRecord},
@@ -14,8 +14,8 @@ use super::{
 use crate::{
     canonical,
     digest::Digest,
-    keys::{Secret, SigningKey, TrustList, TrustedKey, Verdict},
-    ledger::{Chain, Checkpoint, Draft, Entry, Genesis, Header, RecordEntry, leaf},
+    keys::{Secret, SigningKey, TrustedKey, Verdict},
+    ledger::{Chain, Checkpoint, Draft, Entry, Genesis, Header, Kind, RecordEntry, Rotation, leaf},
     record::{Dependence, Outcome},
     timestamp::Timestamp,
 };
@@ -28,6 +28,8 @@ pub struct Append<'a> {
     chain: Chain,
     previous: Option<Digest>,
     now: Timestamp,
+    key: SigningKey,
+    key_entries: u64,
     rows: Rows,
 }
 
@@ -64,10 +66,12 @@ impl Ledger {
         let sql = "INSERT INTO workspaces (number, name, head)
                    SELECT COALESCE(MAX(number), 0) + 1, $1, '' FROM workspaces RETURNING number";
         let number = sqlx::Row::try_get(&session.rows(sql, [genesis.name.clone().into()])?[0], 0)?;
-        let ledger = Self { database, files, number, genesis, key };
+        let keyring = Keyring::new(files.clone(), genesis.id, Some(key.clone()));
+        let ledger = Self { database, files, number, genesis, keyring };
         let (chain, rows) = Default::default();
-        let mut append = Append { ledger: &ledger, session, base: None, chain, previous: None, now, rows };
-        append.push(Entry::Workspace(ledger.genesis.clone()).draft(ledger.genesis.id));
+        let mut append =
+            Append { ledger: &ledger, session, base: None, chain, previous: None, now, key, key_entries: 0, rows };
+        append.push(Entry::Workspace(ledger.genesis.clone()).draft(&ledger.genesis));
         append.commit()?;
         Ok(ledger)
     }
@@ -85,13 +89,13 @@ impl Ledger {
     pub fn accept_restore(&self, clock: &dyn Fn() -> Timestamp, jump: ClockJump) -> Result<Option<[Checkpoint; 2]>> {
         let mut session = self.database.session()?;
         session.lock(self.number)?;
-        let head = Head::load(&mut session, self.number, &self.key.public())?;
+        let head = Head::load(&mut session, self.number, &self.keyring)?;
         let Some(lost) = self.files.head(self.genesis.id)? else { return Ok(None) };
         if self.continues(&mut session, &lost, &head.checkpoint)? {
             return Ok(None);
         }
         let mut append = Append::on(self, session, head, clock(), jump)?;
-        append.push(Entry::Gap(lost.clone()).draft(self.genesis.id));
+        append.push(Entry::Gap(lost.clone()).draft(&self.genesis));
         let head = append.commit_keeping_checkpoint()?;
         // After a crash here the command is simply run again, and records the gap twice.
         self.files.replace_head(&head, |known| *known == lost)?;
@@ -101,7 +105,7 @@ impl Ledger {
 
 impl<'a> Append<'a> {
     fn on(ledger: &'a Ledger, session: Session, head: Head, now: Timestamp, jump: ClockJump) -> Result<Self> {
-        let Head { checkpoint, chain, recorded_at: last } = head;
+        let Head { checkpoint, chain, recorded_at: last, key, key_entries } = head;
         let (elapsed, times) = (
             now.utc() - last.utc(),
             format!("the clock says {}, and the last entry was recorded at {}", now.brief(), last.brief()),
@@ -119,6 +123,8 @@ impl<'a> Append<'a> {
             chain,
             previous: None,
             now: now.max(last),
+            key,
+            key_entries,
             rows: Rows::default(),
         })
     }
@@ -127,6 +133,7 @@ impl<'a> Append<'a> {
         let (workspace, header) = (self.ledger.number, draft.header(self.chain.size(), self.now));
         let text = canonical::to_string(&header);
         self.previous = self.chain.head;
+        self.key_entries += u64::from(matches!(header.kind, Kind::Key | Kind::Rotation));
         self.chain.push(leaf(text.as_bytes()), |id, hash| {
             self.rows.nodes.extend(index::node_row(id, hash).map(|row| in_workspace(workspace, row)));
         });
@@ -154,17 +161,35 @@ impl<'a> Append<'a> {
         let sql = "UPDATE records SET verdict = $3, signer = $4 WHERE workspace = $1 AND seq = $2";
         let signer = Param::Int(outcome.signer().map(|signer| signer.prefix()));
         self.session.execute(sql, [self.ledger.number.into(), seq.into(), (verdict as i64).into(), signer])?;
-        self.push(Entry::Recheck(outcome).draft(self.ledger.genesis.id).about(seq));
+        self.push(Entry::Recheck(outcome).draft(&self.ledger.genesis).about(seq));
         Ok(())
     }
 
-    /// Appends a key. Runs that carry it need no recheck, and are valid from here on.
+    /// Appends a key. Runs that carry it need no recheck, and are valid from here on, unless it has a limit.
     pub fn push_key(&mut self, key: &TrustedKey) -> Result<()> {
-        self.push(Entry::Key(key.clone()).draft(self.ledger.genesis.id));
+        self.push(Entry::Key(key.clone()).draft(&self.ledger.genesis));
         let TrustedKey::Key(key) = key else { return Ok(()) };
         let sql =
             "UPDATE records SET verdict = 2 WHERE workspace = $1 AND verdict <> 2 AND verdict = 1 AND signer = $2";
         self.session.execute(sql, [self.ledger.number.into(), key.fingerprint().prefix().into()])
+    }
+
+    /// The new key signs this commit, and every later one.
+    pub fn push_rotation(&mut self, key: SigningKey) {
+        let head = self.chain.head.expect("a ledger always has entry 0");
+        self.push(
+            Entry::Rotation(Rotation::sign(self.ledger.genesis.id, head, &self.key, &key)).draft(&self.ledger.genesis),
+        );
+        self.key = key;
+    }
+
+    pub fn signing_key(&self) -> &SigningKey {
+        &self.key
+    }
+
+    /// When everything that is pushed here is recorded.
+    pub fn now(&self) -> Timestamp {
+        self.now
     }
 
     /// For changes to account state, which so commit together with the entry that records them.
@@ -179,15 +204,15 @@ impl<'a> Append<'a> {
         self.session.execute(sql, params)
     }
 
-    /// The keys that were trusted when this began.
-    pub fn trust(&mut self) -> Result<TrustList> {
+    /// The keys that are trusted. Ask before pushing one.
+    pub fn trust(&mut self) -> Result<Trust> {
         let base = self.base.as_ref().expect("only `create` has no base, and it asks for no trust");
-        self.ledger.trust_in(&mut self.session, base)
+        self.ledger.trust_in(&mut self.session, base, self.key_entries)
     }
 
-    /// How many keys that is. It costs far less, and tells whether a list from earlier still holds.
-    pub fn trusted_count(&mut self) -> Result<usize> {
-        Ok(self.ledger.key_entries(&mut self.session, self.base.as_ref().map_or(0, |base| base.size))?.len())
+    /// Tells whether a [`Trust`] from earlier still holds.
+    pub fn trust_revision(&self) -> u64 {
+        self.key_entries
     }
 
     /// Makes what was pushed visible to this transaction's queries, and frees its memory.
@@ -222,12 +247,11 @@ impl<'a> Append<'a> {
 
     fn finish(mut self, also: impl FnOnce(&mut Session, &Checkpoint) -> Result<()>) -> Result<Checkpoint> {
         self.flush()?;
-        let Ledger { genesis, key, number, files, .. } = self.ledger;
-        let head = self.chain.sign(genesis.id, key).expect("a ledger always has entry 0");
+        let Ledger { genesis, number, files, .. } = self.ledger;
+        let head = self.chain.sign(genesis.id, &self.key).expect("a ledger always has entry 0");
         if self.base.as_ref() != Some(&head) {
-            let peaks = self.chain.frontier.peaks().to_vec();
-            let stored =
-                serde_json::to_string(&StoredHead { checkpoint: head.clone(), peaks, previous: self.previous })?;
+            let stored = StoredHead::new(head.clone(), &self.chain, self.previous, &self.key, self.key_entries);
+            let stored = serde_json::to_string(&stored)?;
             self.session
                 .execute("UPDATE workspaces SET head = $2 WHERE number = $1", [(*number).into(), stored.into()])?;
         }

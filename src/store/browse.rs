@@ -18,6 +18,7 @@ pub struct ActivityFilter {
     pub limited_to: Option<(Vec<Period>, Actor)>,
 }
 
+#[derive(Clone)]
 pub struct StoredPack {
     /// The position of its closing entry, which names it.
     pub closing: u64,

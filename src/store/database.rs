@@ -47,6 +47,21 @@ impl Database {
         Ok(Session { connection: Some(connection), dialect: self.dialect, is_in_transaction: false })
     }
 
+    /// Rewrites the texts, so that erased ones are in no free page, and empties SQLite's log.
+    pub fn scrub(&self) -> Result<()> {
+        let mut session = self.session()?;
+        if self.dialect == Dialect::Postgres {
+            return session.execute("VACUUM FULL texts", []);
+        }
+        session.execute("VACUUM", [])?;
+        let is_busy: i64 = sqlx::Row::try_get(&session.rows("PRAGMA wal_checkpoint(TRUNCATE)", [])?[0], 0)?;
+        anyhow::ensure!(
+            is_busy == 0,
+            "the texts are erased, but a reader holds the database's log open; run this again"
+        );
+        Ok(())
+    }
+
     /// Lets SQLite fold its write-ahead log into the database file, and PostgreSQL see a clean goodbye.
     pub fn close(&self) {
         RUNTIME.block_on(self.pool.close());

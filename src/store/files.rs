@@ -1,4 +1,5 @@
-//! The data folder: signing keys, the latest head of each workspace, and issued packs. Its owner alone may read it.
+//! The data folder: signing keys, the latest head of each workspace, documents and issued packs.
+//! Its owner alone may read it.
 
 use std::{
     fs::{self, DirBuilder, File, OpenOptions},
@@ -10,7 +11,8 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use crate::{
-    keys::SigningKey,
+    digest::Digest,
+    keys::{PublicKey, SigningKey},
     ledger::{
         Checkpoint, WorkspaceId,
         audit::{Fault, Stage},
@@ -42,13 +44,45 @@ impl Files {
         Ok(())
     }
 
-    pub fn key_path(&self, workspace: WorkspaceId) -> PathBuf {
-        self.root.join("keys").join(format!("{workspace}.pem"))
+    pub fn key_path(&self, workspace: WorkspaceId, key: PublicKey) -> PathBuf {
+        self.root.join("keys").join(format!("{workspace}-{:.16}.pem", key.fingerprint().to_string()))
     }
 
     pub fn save_key(&self, workspace: WorkspaceId, key: &SigningKey) -> Result<()> {
         self.folder("keys")?;
-        Pending::write_private(&self.key_path(workspace), key.pem().as_bytes())
+        Pending::write_private(&self.key_path(workspace, key.public()), key.pem().as_bytes())
+    }
+
+    /// Moves the key out of use. It is kept, since a backup from before the rotation opens only with it.
+    pub fn retire_key(&self, workspace: WorkspaceId, key: PublicKey) -> Result<()> {
+        let path = self.key_path(workspace, key);
+        match path.file_name().filter(|_| path.exists()) {
+            Some(name) => Ok(fs::rename(&path, self.folder("retired-keys")?.join(name))?),
+            None => Ok(()),
+        }
+    }
+
+    /// Documents and framework files are kept under their hash.
+    pub fn document_path(&self, workspace: WorkspaceId, hash: Digest) -> PathBuf {
+        self.root.join("documents").join(format!("{workspace}-{hash}"))
+    }
+
+    pub fn save_document(&self, workspace: WorkspaceId, bytes: &[u8]) -> Result<Digest> {
+        let hash = Digest::of(bytes);
+        self.folder("documents")?;
+        Pending::write_private(&self.document_path(workspace, hash), bytes).map(|()| hash)
+    }
+
+    /// Fails unless the file has its hash.
+    pub fn document(&self, workspace: WorkspaceId, hash: Digest) -> Result<Vec<u8>> {
+        let path = self.document_path(workspace, hash);
+        let fault = |message| Err(Fault::new(Stage::Files, path.display(), message).into());
+        match fs::read(&path) {
+            Ok(bytes) if Digest::of(&bytes) == hash => Ok(bytes),
+            Ok(_) => fault("is not the document that was sealed"),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => fault("is missing; upload the document again"),
+            Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+        }
     }
 
     pub fn pack_path(&self, workspace: WorkspaceId, closing: u64) -> PathBuf {

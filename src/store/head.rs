@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
 
-use super::Session;
+use super::{Keyring, Session};
 use crate::{
     digest::Digest,
-    keys::PublicKey,
+    keys::{PublicKey, Signature, SigningKey},
     ledger::{
         Chain, Checkpoint, Header,
         audit::{Fault, Stage},
@@ -22,6 +22,9 @@ pub struct Head {
     pub checkpoint: Checkpoint,
     pub chain: Chain,
     pub recorded_at: Timestamp,
+    pub key: SigningKey,
+    /// How many of its entries are keys or rotations.
+    pub key_entries: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,10 +33,32 @@ pub struct StoredHead {
     pub peaks: Vec<Digest>,
     /// The chain's hash before the last entry, which ties that entry's time to the signature.
     pub previous: Option<Digest>,
+    signer: PublicKey,
+    /// Keys are found through an index. This count is signed, so that none can be hidden from it.
+    key_entries: u64,
+    count_signature: Signature,
+}
+
+impl StoredHead {
+    pub fn new(
+        checkpoint: Checkpoint,
+        chain: &Chain,
+        previous: Option<Digest>,
+        key: &SigningKey,
+        key_entries: u64,
+    ) -> Self {
+        let (peaks, count_signature) =
+            (chain.frontier.peaks().to_vec(), key.sign(&count_message(&checkpoint, key_entries)));
+        Self { checkpoint, peaks, previous, signer: key.public(), key_entries, count_signature }
+    }
+}
+
+fn count_message(checkpoint: &Checkpoint, key_entries: u64) -> Vec<u8> {
+    format!("keys:{}:{key_entries}", checkpoint.head).into_bytes()
 }
 
 impl Head {
-    pub fn load(session: &mut Session, workspace: i64, key: &PublicKey) -> Result<Self> {
+    pub fn load(session: &mut Session, workspace: i64, keyring: &Keyring) -> Result<Self> {
         // One statement, so that the head and the last entry are from the same moment.
         let sql = "SELECT head, (SELECT header FROM entries WHERE workspace = $1 ORDER BY seq DESC LIMIT 1)
                    FROM workspaces WHERE number = $1";
@@ -41,8 +66,11 @@ impl Head {
         let row = session.rows(sql, [workspace.into()])?.pop().ok_or_else(|| fault("is missing"))?;
         let stored =
             serde_json::from_str(&row.try_get::<String, _>(0)?).map_err(|_| fault("is missing or malformed"))?;
-        let StoredHead { checkpoint, peaks, previous } = stored;
-        if !checkpoint.is_signed_by(key) {
+        let StoredHead { checkpoint, peaks, previous, signer, key_entries, count_signature } = stored;
+        let key = keyring.private_half(signer)?;
+        if !checkpoint.is_signed_by(&signer)
+            || !signer.verifies(&count_message(&checkpoint, key_entries), &count_signature)
+        {
             return Err(fault("is not signed by the workspace's key").into());
         }
         let frontier = Frontier::restore(checkpoint.size, peaks).unwrap_or_default();
@@ -56,6 +84,6 @@ impl Head {
         let message =
             format!("signs {} entries, but entries were changed, added or removed at the end", checkpoint.size);
         let header = Header::parse(last.as_bytes()).ok().filter(|_| is_signed).ok_or_else(|| fault(&message))?;
-        Ok(Self { checkpoint, chain, recorded_at: header.recorded_at })
+        Ok(Self { checkpoint, chain, recorded_at: header.recorded_at, key, key_entries })
     }
 }

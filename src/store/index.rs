@@ -11,8 +11,8 @@ use crate::{
     digest::Digest,
     keys::Verdict,
     ledger::{
-        Actor, Header, RecordEntry,
-        audit::{Audited, Fault, Halt, Rechecked, Stage},
+        Actor, Header, Link, RecordEntry,
+        audit::{Audited, Fault, Halt, Stage},
         tree::NodeId,
     },
     record::{Dependence, Outcome},
@@ -48,7 +48,7 @@ impl IndexedRecord<'_> {
         [
             self.header.seq.into(),
             prefix(Some(self.entry.identity)),
-            prefix(self.entry.subject()),
+            prefix(self.entry.subject().filter(|_| self.entry.link != Some(Link::Within))),
             prefix(self.header.agent),
             dependence_code(self.depends_on).into(),
             (self.bytes as u64).into(),
@@ -108,10 +108,11 @@ impl<'a> IndexCheck<'a> {
         &mut self,
         &Audited { header, entry, outcome, verdict, rechecked, .. }: &Audited<'_>,
     ) -> Result<(), Halt> {
-        let Rechecked { depends_on, text_bytes: bytes, .. } = rechecked.expect("`check` rechecks every text");
+        // `check` rechecks every text that is not erased.
+        let (depends_on, bytes) = rechecked.map_or((Dependence::Nothing, 0), |text| (text.depends_on, text.text_bytes));
         let indexed = IndexedRecord { header, entry, depends_on, bytes, outcome, verdict };
         self.agents.extend(entry.facts.agent.clone());
-        self.texts.expect(header.seq, &[header.seq.into()])?;
+        rechecked.map_or(Ok(()), |_| self.texts.expect(header.seq, &[header.seq.into()]))?;
         self.records.expect(header.seq, &indexed.row())
     }
 

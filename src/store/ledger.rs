@@ -3,14 +3,16 @@
 use anyhow::Result;
 use sqlx::Row;
 
-use super::{Database, Files, Session, head::Head, text};
+use super::{Database, Files, Keyring, Proven, Session, head::Head, text};
 use crate::{
+    digest::Digest,
     keys::{Secret, SigningKey, TrustList, TrustedKey},
     ledger::{
-        Checkpoint, Entry, Genesis, Header,
+        Checkpoint, Entry, Genesis, Header, Lineage, Signer,
         audit::{Fault, Stage},
     },
     pack::{EntrySource, StoredEntry},
+    timestamp::Timestamp,
 };
 
 pub struct WorkspaceRow {
@@ -42,19 +44,31 @@ pub struct Ledger {
     /// How the database's rows name this workspace.
     pub number: i64,
     pub genesis: Genesis,
-    pub key: SigningKey,
+    pub(super) keyring: Keyring,
+}
+
+/// The keys that are trusted, with their secrets, as of some head.
+pub struct Trust {
+    pub list: TrustList,
+    pub signers: Lineage,
+    /// Grows with each change.
+    pub revision: u64,
 }
 
 impl Ledger {
-    /// Fails unless `key` signed the head, and the head covers entry 0.
-    pub fn open(database: Database, files: Files, row: WorkspaceRow, key: SigningKey) -> Result<Self> {
-        let ledger = Self { database, files, number: row.number, genesis: row.genesis, key };
+    /// Fails unless a key that we hold signed the head, and the head covers entry 0.
+    pub fn open(database: Database, files: Files, row: WorkspaceRow, keyring: Keyring) -> Result<Self> {
+        let ledger = Self { database, files, number: row.number, genesis: row.genesis, keyring };
         let mut session = ledger.database.session()?;
-        let head = Head::load(&mut session, ledger.number, &ledger.key.public())?.checkpoint;
+        let head = Head::load(&mut session, ledger.number, &ledger.keyring)?.checkpoint;
         match ledger.prove(&mut session, 0, &head)?.entry {
             Entry::Workspace(genesis) if genesis == ledger.genesis => Ok(ledger),
             _ => Err(Fault::at_entry(Stage::Ledger, 0, "was changed").into()),
         }
+    }
+
+    pub fn signing_key(&self) -> Result<SigningKey> {
+        Ok(Head::load(&mut self.database.session()?, self.number, &self.keyring)?.key)
     }
 
     /// The current signed head, checked against the one in the data folder.
@@ -62,9 +76,10 @@ impl Ledger {
         Ok(self.checked_head(&mut self.database.session()?)?.checkpoint)
     }
 
-    /// The keys that are trusted as of `head`, with their secrets.
-    pub fn trust(&self, head: &Checkpoint) -> Result<TrustList> {
-        self.trust_in(&mut self.database.session()?, head)
+    pub fn trust(&self) -> Result<Trust> {
+        let mut session = self.database.session()?;
+        let head = self.checked_head(&mut session)?;
+        self.trust_in(&mut session, &head.checkpoint, head.key_entries)
     }
 
     /// The kept checkpoints, up to and with `last`.
@@ -83,7 +98,7 @@ impl Ledger {
     pub(super) fn checked_head(&self, session: &mut Session) -> Result<Head> {
         // The file is written after the commit, so if it is read first, it is never ahead of an honest database.
         let known = self.files.head(self.genesis.id)?;
-        let head = Head::load(session, self.number, &self.key.public())?;
+        let head = Head::load(session, self.number, &self.keyring)?;
         let Some(known) = known.filter(|known| *known != head.checkpoint) else { return Ok(head) };
         if self.continues(session, &known, &head.checkpoint)? {
             return Ok(head);
@@ -96,30 +111,47 @@ impl Ledger {
         Err(Fault::new(Stage::History, "the database", message).into())
     }
 
-    pub(super) fn trust_in(&self, session: &mut Session, head: &Checkpoint) -> Result<TrustList> {
-        let mut trust = TrustList::of_workspace(self.genesis.key);
-        let secrets = self.secrets(session)?;
-        for seq in self.key_entries(session, head.size)? {
-            match self.prove(session, seq, head)?.entry {
-                Entry::Key(TrustedKey::Secret(id)) => {
-                    let lost = || Fault::at_entry(Stage::Index, seq, "the secret that it names is missing or changed");
-                    trust.add_secret(secrets.iter().find(|secret| secret.id() == id).ok_or_else(lost)?.clone());
-                }
-                Entry::Key(key) => drop(trust.add(key)),
-                _ => return Err(Fault::at_entry(Stage::Index, seq, "is listed as a key, but is none").into()),
-            }
-        }
-        Ok(trust)
-    }
-
-    pub(super) fn key_entries(&self, session: &mut Session, size: u64) -> Result<Vec<u64>> {
+    /// `count` is how many key entries the head says it covers.
+    pub(super) fn trust_in(&self, session: &mut Session, head: &Checkpoint, count: u64) -> Result<Trust> {
         let sql = concat!(
-            "SELECT seq FROM entries WHERE workspace = $1 AND kind = 'key' AND seq < $2 AND ",
+            "SELECT seq FROM entries WHERE workspace = $1 AND kind IN ('workspace', 'key', 'rotation') AND seq < $2 AND ",
             rare_kinds!(),
             " ORDER BY seq"
         );
-        let rows = session.rows(sql, [self.number.into(), size.into()])?;
-        rows.iter().map(|row| Ok(row.try_get::<i64, _>(0)? as u64)).collect()
+        let rows = session.rows(sql, [self.number.into(), head.size.into()])?;
+        if rows.len() as u64 != count + 1 {
+            return Err(Fault::new(
+                Stage::Index,
+                "table entries",
+                "does not list every key that the signed head counts",
+            )
+            .into());
+        }
+        let (secrets, first) = (self.secrets(session)?, self.genesis.key);
+        let (mut list, mut signers) = (TrustList::of_workspace(first), Lineage::begin(first, Timestamp::EPOCH));
+        for row in rows {
+            let seq = row.try_get::<i64, _>(0)? as u64;
+            let Proven { header, entry, .. } = self.prove(session, seq, head)?;
+            match entry {
+                Entry::Workspace(genesis) if genesis == self.genesis => {
+                    signers = Lineage::begin(first, header.recorded_at)
+                }
+                Entry::Key(TrustedKey::Secret(id)) => {
+                    let lost = || Fault::at_entry(Stage::Index, seq, "the secret that it names is missing or changed");
+                    list.add_secret(secrets.iter().find(|secret| secret.id() == id).ok_or_else(lost)?.clone());
+                }
+                Entry::Key(key) => drop(list.add(key)),
+                Entry::Rotation(rotation) => {
+                    list.rotate(rotation.key, header.recorded_at);
+                    signers.push(Signer { key: rotation.key, entry: seq, since: header.recorded_at });
+                }
+                _ => return Err(Fault::at_entry(Stage::Index, seq, "is listed as a key, but is none").into()),
+            }
+        }
+        match head.is_signed_by(&signers.current()) {
+            true => Ok(Trust { list, signers, revision: count }),
+            false => Err(Fault::new(Stage::Checkpoint, "the stored head", "is signed by a retired key").into()),
+        }
     }
 
     fn secrets(&self, session: &mut Session) -> Result<Vec<Secret>> {
@@ -162,6 +194,18 @@ impl EntrySource for Ledger {
         };
         let rows = self.database.session()?.rows_in(sql, [self.number], seqs.iter().map(|seq| *seq as i64))?;
         rows.into_iter().map(read).collect()
+    }
+
+    fn erased(&self, size: u64) -> Result<Vec<u64>> {
+        self.erased_records(size)
+    }
+
+    fn stamp(&self, size: u64) -> Result<Option<Vec<u8>>> {
+        Self::stamp(self, size)
+    }
+
+    fn document(&self, hash: Digest) -> Result<Vec<u8>> {
+        self.files.document(self.genesis.id, hash)
     }
 
     fn unpack_text(&self, stored: &[u8], out: &mut Vec<u8>) -> std::io::Result<()> {

@@ -5,8 +5,9 @@ use chrono_tz::Tz;
 
 use crate::{
     app::Grant,
-    ledger::{AccessFacts, Action, Content, Entry, Kind, SignInMethod},
-    period::Period,
+    keys::TrustedKey,
+    ledger::{AccessFacts, Action, Content, Decision, Entry, Erasure, Ground, Kind, RowEntry, SignInMethod},
+    period::{Calendar, Period},
     text::{capitalised, counted, shortened, with_commas},
     timestamp::Timestamp,
 };
@@ -56,6 +57,7 @@ pub fn kind(kind: Kind) -> String {
         Kind::Failed => "Failed record".into(),
         Kind::Pack => "Pack closed".into(),
         Kind::Issued => "Pack issued".into(),
+        Kind::Row(register) => capitalised(register.schema().noun),
         other => capitalised(&other.to_string()),
     }
 }
@@ -64,7 +66,28 @@ pub fn entry(entry: &Entry, about: Option<u64>, zone: Tz) -> String {
     let about = about.unwrap_or_default();
     match entry {
         Entry::Workspace(genesis) => format!("{} was created", genesis.name),
+        Entry::Key(TrustedKey::Limit(limit)) => format!("The key {:.12}… is {limit}", limit.fingerprint.to_string()),
         Entry::Key(key) => format!("Trusted {}", key.description()),
+        Entry::Rotation(rotation) => {
+            format!("The workspace's key became {:.12}…", rotation.key.fingerprint().to_string())
+        }
+        Entry::Row(RowEntry { row, author }) => {
+            let title = row.title(Calendar { zone, fiscal_year_start: None });
+            format!(
+                "{}: {}{}",
+                author.name(),
+                shortened(&title, 80),
+                if row.withdrawn.is_some() { ", withdrawn" } else { "" }
+            )
+        }
+        Entry::Decision(Decision { by, incident, reason }) => match incident {
+            Some(incident) => format!("{} linked entry {about} to the incident {}", by.name(), shortened(incident, 60)),
+            None => format!("{} dismissed the signals of entry {about}: {}", by.name(), shortened(reason, 120)),
+        },
+        Entry::Erasure(Erasure { by, ground }) => {
+            let ground = if let Ground::Legal(law) = ground { law } else { "the retention period ran out" };
+            format!("{} erased the text of entry {about}: {}", by.name(), shortened(ground, 120))
+        }
         Entry::Record(record) => {
             let [id, agent] =
                 [record.facts.display_id().unwrap_or("No id"), record.facts.agent.as_deref().unwrap_or("no agent")];
@@ -77,7 +100,7 @@ pub fn entry(entry: &Entry, about: Option<u64>, zone: Tz) -> String {
         }
         Entry::Issued(issued) => format!("Pack {about}, SHA-256 {:.12}…", issued.sha256.to_string()),
         Entry::Gap(lost) => format!("A backup was restored; the ledger had reached {}", counted(lost.size, "entry")),
-        Entry::Settings(settings) => format!("{} set", counted(settings.intervals.len() as u64, "control interval")),
+        Entry::Settings(_) => "The intervals, start days, frameworks or retention changed".into(),
         Entry::Activity(activity) => format!("{}: {}", activity.actor.name(), action(&activity.action, zone)),
     }
 }
@@ -87,6 +110,7 @@ pub fn action(action: &Action, zone: Tz) -> String {
         Action::SignedIn { method: SignInMethod::Password } => "Signed in with a password and code".into(),
         Action::SignedIn { method: SignInMethod::SingleSignOn } => "Signed in through single sign-on".into(),
         Action::SignedIn { method: SignInMethod::AnotherWorkspace } => "Came from another workspace".into(),
+        Action::RotatedKey { .. } => "Rotated the workspace's key".into(),
         Action::SignedOut => "Signed out".into(),
         Action::Invited { email: None, .. } => "Invited the first admin".into(),
         Action::Invited { email: Some(email), access } => format!("Invited {email} as {}", role(access, zone)),

@@ -156,7 +156,7 @@ impl Badge {
     }
 
     pub fn result(control: &ControlResult) -> Self {
-        Self::status(control.result)
+        Self { label: control.label().into(), ..Self::status(control.result) }
     }
 
     pub fn ending(facts: &Facts) -> Self {

@@ -13,7 +13,10 @@ use crate::harness::{
 fn an_empty_period_has_no_evidence_and_passes_nothing() {
     let issued = Operator::holding(&[run("r1")]).pack("2026-Q1");
     for result in issued.report["controls"].as_array().unwrap() {
-        assert!(result["result"] == "no-evidence" || result["result"] == "needs-document", "{result}");
+        assert!(
+            ["no-evidence", "needs-document", "not-applicable"].iter().any(|empty| result["result"] == *empty),
+            "{result}"
+        );
     }
     for id in ["eu-logging", "eu-log-risk", "eu-retain-provider", "cps-incidents"] {
         assert_has(control(&issued.report, id), json!({"result": "no-evidence", "population": 0}));

@@ -21,7 +21,9 @@ id = "house-sealed"
 title = "Every run is sealed"
 cite.one = "rule 1"
 requirement = "Runs are signed and whole."
-rule.sealed-records = { registered = false, within_hours = 24 }
+within_hours = 24
+[[control.rule]]
+sealed-records = {}
 "#;
 
 #[test]
@@ -41,8 +43,11 @@ fn a_framework_file_is_applied_carried_and_shown_as_the_operator_s_own() {
 fn a_mistake_is_reported_with_its_file_and_line_and_no_pack_is_made() {
     let operator = Operator::new();
     for (right, wrong, line, cause) in [
-        ("rule.sealed-records", "rule.sealed", 14, "sealed"),
+        ("sealed-records", "sealed", 16, "sealed"),
         ("within_hours = 24", "within_hours = \"soon\"", 14, "invalid type"),
+        ("sealed-records = {}", "rows = { of.register = \"incident\", require.ownr = \"*\" }", 10, "within_hours"),
+        ("sealed-records = {}", "reviewed = { of.register = \"system\", by.typ = \"*\" }", 10, "has no field typ"),
+        ("sealed-records = {}", "reviewed = { of.register = \"system\", by.type = \"x\" }", 10, "type is never \"x\""),
         ("title =", "titel =", 11, "titel"),
         ("2026-01-01", "2026-13-01", 7, "out of range"),
         ("cite.one", "cite.two", 10, "house-sealed cites the edition two"),

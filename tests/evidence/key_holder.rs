@@ -206,7 +206,7 @@ fn linking_two_different_runs_as_versions() {
     let (mut forger, seq) = forger_at("failed");
     forger.entries[seq].header["about"] = json!(forger.seq("r1"));
     forger.entries[seq].record()["link"] = json!("within");
-    forger.rebuild().sign().assert_invalid("record", format!("entry {}", forger_at("r1").1));
+    forger.rebuild().sign().assert_invalid("record", format!("entry {seq}"));
 }
 
 #[test]
@@ -218,36 +218,44 @@ fn passing_a_conflict_off_as_a_copy() {
 }
 
 #[test]
-fn counting_a_run_twice() {
-    let (mut forger, seq) = forger_at("r2");
-    let again = forger.append(forger.entries[seq].clone());
-    let message = forger.rebuild().sign().assert_invalid("record", format!("entry {again}"));
-    assert_eq!(message, format!("has the id of entry {seq}, but no link to it"));
+fn counting_a_run_twice_gives_one_run_and_a_conflict_however_it_is_linked() {
+    for way in ["unlinked", "about another period's run", "as a failure that a recheck clears"] {
+        let (mut forger, seq) = forger_at("r2");
+        let (mut again, mut cleared) = (forger.entries[seq].clone(), None);
+        if way.starts_with("about") {
+            again.header["about"] = json!(forger.entries.iter().position(|entry| entry.header["kind"] == "run"));
+            again.record()["link"] = json!("conflicts");
+        } else if way.starts_with("as a failure") {
+            cleared = Some(again.record()["outcome"].take());
+            again.record()["outcome"] = json!({"failed": {"check": "signature", "place": null}});
+            again.header["kind"] = json!("failed");
+        }
+        let again = forger.append(again);
+        if let Some(outcome) = cleared {
+            forger.append(recheck(&forger, again, "recheck", outcome));
+        }
+        // The forger copies out each figure that the verifier gives, until the totals agree.
+        forger.rebuild();
+        loop {
+            let fault = forger.sign().verify().exits(1).json()["faults"][0].take();
+            let Some(path) = fault["place"].as_str().unwrap().strip_prefix("manifest.json, ") else { break };
+            let given: Value = fault["message"].as_str().unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+            let pointer = format!("/{}", path.replace('.', "/"));
+            forger.pack.edit_json("manifest.json", |manifest| *manifest.pointer_mut(&pointer).unwrap() = given);
+        }
+        assert_has(
+            &forger.pack.json("manifest.json")["totals"],
+            json!({"records": {"total": 10}, "runs": 7, "conflicts": 2}),
+        );
+    }
 }
 
-// In the next two, the ledger itself must fail. A fault only in the manifest means that the ledger was accepted, and
-// the forger need only copy out the figures that it gives.
-
 #[test]
-fn counting_a_run_twice_as_a_conflict_with_an_entry_that_is_no_record() {
+fn making_a_run_a_conflict_with_an_entry_that_is_no_record() {
     let (mut forger, seq) = forger_at("r2");
-    let mut again = forger.entries[seq].clone();
-    again.header["about"] = json!(0);
-    again.record()["link"] = json!("conflicts");
-    let again = forger.append(again);
-    forger.rebuild().sign().assert_invalid("record", format!("entry {again}"));
-}
-
-#[test]
-fn counting_a_run_twice_as_a_failure_that_a_recheck_clears() {
-    let (mut forger, seq) = forger_at("r2");
-    let mut again = forger.entries[seq].clone();
-    let outcome = again.record()["outcome"].take();
-    again.record()["outcome"] = json!({"failed": {"check": "signature", "place": null}});
-    again.header["kind"] = json!("failed");
-    let again = forger.append(again);
-    forger.append(recheck(&forger, again, "recheck", outcome));
-    forger.rebuild().sign().assert_invalid("record", format!("entry {again}"));
+    forger.entries[seq].header["about"] = json!(0);
+    forger.entries[seq].record()["link"] = json!("conflicts");
+    forger.rebuild().sign().assert_invalid("ledger", format!("entry {seq}"));
 }
 
 #[test]

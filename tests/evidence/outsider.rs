@@ -27,6 +27,7 @@ fn a_pack_signed_again_with_a_fresh_key_is_never_valid() {
     let key = json!(const_hex::encode(fresh.0.verifying_key().as_bytes()));
     forger.entries[0].facts.as_mut().unwrap()["entry"]["workspace"]["key"] = key.clone();
     forger.pack.edit_json("manifest.json", |manifest| {
+        manifest["signers"][0]["key"] = key.clone();
         (manifest["signer"], manifest["workspace"]["key"]) = (key.clone(), key);
     });
     let report = forger.rebuild().sign().verify().exits(2).json();

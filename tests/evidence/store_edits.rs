@@ -53,8 +53,7 @@ fn a_header_moved_to_another_period_is_caught_and_never_packed() {
     let (operator, seq) = store();
     operator
         .tamper(&format!("UPDATE entries SET header = replace(header, '2026-07-15', '2026-06-15') WHERE seq = {seq}"));
-    // The stored tree has a node for every 16 entries, so the nearest that a check can name is that node's last.
-    operator.run("check").exits(1).says(&format!("entry {}", seq | 15));
+    operator.run("check").exits(1).says(&format!("entry {seq}: the header's time is not the record's"));
     assert_no_pack(&operator, "one of them was changed");
 }
 
@@ -98,14 +97,14 @@ fn a_key_hidden_from_the_index_does_not_lead_to_a_pack_that_fails() {
     }
 }
 
-/// The ledger is append-only, so a run that was sealed twice would stop that period's packs for good.
+/// The ledger is append-only, so a run that was sealed twice must not stop that period's packs for good.
 #[test]
-fn a_row_hidden_from_the_index_does_not_let_a_run_be_sealed_twice() {
+fn a_row_hidden_from_the_index_does_not_let_a_run_count_twice() {
     let operator = Operator::holding(&[run("r1")]);
     operator.tamper("DELETE FROM records");
     operator.run("check").exits(1).says("its row in records is missing or changed");
     operator.run("import records.jsonl");
-    assert_eq!(operator.integers("SELECT COUNT(*) FROM entries WHERE kind = 'run'"), [1]);
+    assert_has(&operator.pack("2026-Q3").report["totals"], json!({"runs": 1, "conflicts": 1}));
 }
 
 #[test]

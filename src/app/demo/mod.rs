@@ -2,6 +2,7 @@
 
 mod agents;
 mod receipts;
+mod registers;
 mod runs;
 
 use std::{
@@ -22,7 +23,7 @@ use super::{
 use crate::{
     input::{Found, Place},
     keys::{SigningKey, TrustedKey},
-    ledger::Content,
+    ledger::{Actor, Content},
     period::{Calendar, Period},
     record::runback::seal,
     timestamp::Timestamp,
@@ -46,10 +47,7 @@ impl Demo {
         let grant =
             self.workspace.grant(GrantRequest { periods, agents: Vec::new(), content: Content::Full, until: None })?;
         let invite = |email: &str, access| self.workspace.invite(Some(&email.parse()?), &access);
-        Ok([
-            invite("lead@mutual.example", Access::Admin)?,
-            invite("auditor@assurance.example", Access::Auditor(grant))?,
-        ])
+        Ok([invite(LEAD, Access::Admin)?, invite("auditor@assurance.example", Access::Auditor(grant))?])
     }
 }
 
@@ -78,6 +76,9 @@ pub fn build(folder: &Path) -> Result<Demo> {
     keys.push(TrustedKey::Key(story.recorder.public()));
     workspace.trust(TrustRequest { keys, ..TrustRequest::default() })?;
 
+    let lead = workspace.acting_as(Actor::Person(LEAD.into()));
+    registers::set_up(&lead, quarters[0].first_day)?;
+
     let mut imported = 0;
     let days: Vec<_> = quarters
         .iter()
@@ -90,14 +91,17 @@ pub fn build(folder: &Path) -> Result<Demo> {
             tamper(&mut records).context("the week has no payment to tamper with")?;
         }
         set_time(week.last().map(|day| day.end));
+        let first_entry = workspace.ledger.head()?.size;
         imported += import(&workspace, &records)?.new;
+        registers::keep_up(&lead, number, [week[0].first_day, week[week.len() - 1].last_day], first_entry)?;
         workspace.checkpoint()?;
     }
     set_time(None);
+    registers::open_an_incident(&lead)?;
 
     let [workspace_key, recorder_key, signer_records] =
         ["workspace.pub.pem", "recorder.pub.pem", "receipt-signers.txt"].map(|name| folder.join(name));
-    Pending::write_private(&workspace_key, workspace.public_key().pem().as_bytes())?;
+    Pending::write_private(&workspace_key, workspace.public_key()?.pem().as_bytes())?;
     Pending::write_private(&recorder_key, story.recorder.public().pem().as_bytes())?;
     Pending::write_private(&signer_records, story.signers.text_records().as_bytes())?;
     Ok(Demo {
@@ -151,6 +155,7 @@ fn stamp(instant: DateTime<Utc>) -> Timestamp {
     Timestamp::new(instant).expect("the story is set near the present")
 }
 
+const LEAD: &str = "lead@mutual.example";
 const CALENDAR: Calendar = Calendar { zone: Tz::Australia__Sydney, fiscal_year_start: Some(7) };
 /// In the second quarter.
 const TAMPERED_WEEK: usize = 19;

@@ -6,7 +6,7 @@ use crate::{
     canonical::Json,
     digest::Digest,
     keys::TrustList,
-    ledger::{Draft, Entry, RecordEntry, WorkspaceId},
+    ledger::{Draft, Entry, Genesis, RecordEntry},
     record::{Dependence, Problem, Record},
     store::StoredText,
 };
@@ -23,7 +23,7 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    pub fn new(json: &Json<'_>, record: &Record<'_>, trust: &TrustList, workspace: WorkspaceId) -> Result<Self> {
+    pub fn new(json: &Json<'_>, record: &Record<'_>, trust: &TrustList, workspace: &Genesis) -> Result<Self> {
         let (compact, outcome) = (json.compact(), record.outcome(trust));
         let (text, problem) =
             (Digest::of(&compact), outcome.is_failure().then(|| record.check(trust).problems.remove(0)));
@@ -40,7 +40,7 @@ impl Arrival {
     }
 
     /// Checks it again, under keys that came while it was on its way.
-    pub fn under(self, trust: &TrustList, workspace: WorkspaceId) -> Result<Self> {
+    pub fn under(self, trust: &TrustList, workspace: &Genesis) -> Result<Self> {
         if self.depends_on == Dependence::Nothing {
             return Ok(self);
         }

@@ -48,7 +48,7 @@ impl Workspace {
         read: impl FnOnce(&mut dyn Sink<Error>) -> Result<()>,
         report: &mut dyn FnMut(ImportEvent<'_>),
     ) -> Result<ImportCounts> {
-        let (trust, workspace) = (self.ledger.trust(&self.ledger.head()?)?, self.genesis().id);
+        let (trust, workspace) = (self.ledger.trust()?, self.genesis());
         let (mut counts, mut batch, mut batch_bytes) = (ImportCounts::default(), Vec::new(), 0);
         let seal =
             |batch: Vec<(Place, Arrival)>, counts: &mut ImportCounts, report: &mut dyn FnMut(ImportEvent<'_>)| {
@@ -61,7 +61,7 @@ impl Workspace {
             };
         pipeline(
             |feed| read(&mut Intake(feed)),
-            |found: Found| found.examine(|json, record| Arrival::new(json, record, &trust, workspace)),
+            |found: Found| found.examine(|json, record| Arrival::new(json, record, &trust.list, workspace)),
             |(place, arrival)| {
                 match arrival {
                     Ok(arrival) => {

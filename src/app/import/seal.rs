@@ -8,9 +8,10 @@ use crate::{
     canonical::Json,
     input::Place,
     keys::{TrustList, Verdict},
-    ledger::{Entry, Link},
-    record::{Outcome, Problem, Record},
-    store::{Append, NewRecord, StoredRecord, VERSIONS_COMPARED},
+    ledger::{Entry, Link, RecordEntry},
+    record::{Problem, Record},
+    store::{Append, NewRecord, StoredRecord, Trust, Versions},
+    timestamp::Timestamp,
 };
 
 pub struct Sealed {
@@ -29,18 +30,16 @@ pub enum Fate {
 }
 
 /// `checked_under` is the trust list that the arrivals were checked with.
-pub fn batch(
-    workspace: &Workspace,
-    mut batch: Vec<(Place, Arrival)>,
-    checked_under: &TrustList,
-) -> Result<Vec<Sealed>> {
-    let (mut append, id) = (workspace.begin()?, workspace.genesis().id);
-    let newer = (append.trusted_count()? != checked_under.keys().len()).then(|| append.trust()).transpose()?;
+pub fn batch(workspace: &Workspace, mut batch: Vec<(Place, Arrival)>, checked_under: &Trust) -> Result<Vec<Sealed>> {
+    let (mut append, genesis) = (workspace.begin()?, workspace.genesis());
+    let newer = (append.trust_revision() != checked_under.revision).then(|| append.trust()).transpose()?;
     if let Some(trust) = &newer {
-        batch =
-            batch.into_iter().map(|(place, arrival)| Ok((place, arrival.under(trust, id)?))).collect::<Result<_>>()?;
+        batch = batch
+            .into_iter()
+            .map(|(place, arrival)| Ok((place, arrival.under(&trust.list, genesis)?)))
+            .collect::<Result<_>>()?;
     }
-    let trust = newer.as_ref().unwrap_or(checked_under);
+    let trust = &newer.as_ref().unwrap_or(checked_under).list;
 
     let entries = || batch.iter().map(|(_, arrival)| &arrival.entry);
     let mut known = append.known_identities(entries().map(|entry| entry.identity))?;
@@ -49,13 +48,20 @@ pub fn batch(
 
     let mut sealed = Vec::with_capacity(batch.len());
     for (place, mut arrival) in batch {
-        let (verdict, problem) = (arrival.entry.outcome.verdict(trust), arrival.problem.take());
-        let fate = match (known.insert(arrival.entry.identity), arrival.entry.subject()) {
-            (false, _) => Fate::Duplicate,
+        let problem = arrival.problem.take();
+        let (fate, verdict) = match (known.insert(arrival.entry.identity), arrival.entry.subject()) {
+            // Its first copy may have come before a revocation, so only the key's dates are held against it.
+            (false, _) => (
+                Fate::Duplicate,
+                arrival
+                    .entry
+                    .outcome
+                    .verdict(&trust.for_record(arrival.entry.facts.started_at, Some(Timestamp::EPOCH))),
+            ),
             (true, Some(subject)) => {
-                push(workspace, &mut append, arrival, verdict, versions.entry(subject).or_default())?
+                push(workspace, &mut append, arrival, trust, versions.entry(subject).or_default())?
             }
-            (true, None) => push(workspace, &mut append, arrival, verdict, &mut Vec::new())?,
+            (true, None) => push(workspace, &mut append, arrival, trust, &mut Versions::default())?,
         };
         sealed.push(Sealed { place, fate, verdict, problem });
     }
@@ -68,58 +74,57 @@ fn push(
     workspace: &Workspace,
     append: &mut Append<'_>,
     arrival: Arrival,
-    verdict: Verdict,
-    versions: &mut Vec<StoredRecord>,
-) -> Result<Fate> {
-    if versions.iter().any(|earlier| is_rewrapped(&arrival, earlier)) {
-        return Ok(Fate::Duplicate);
-    }
-    let link = find_link(append, &arrival, versions)?;
+    trust: &TrustList,
+    versions: &mut Versions,
+) -> Result<(Fate, Verdict)> {
+    let shared = shared_chain(append, &arrival, &versions.latest)?;
     let Arrival { mut entry, mut draft, text, depends_on, .. } = arrival;
-    if let Some((link, earlier)) = link {
+    // A rival is about the run's first entry, so that headers alone tie all of its rivals together.
+    let link = shared
+        .map(|(link, earlier)| (link, earlier.header.seq))
+        .or(versions.first.map(|first| (Link::Conflicts, first)));
+    if let Some((link, about)) = link {
         entry.link = Some(link);
-        draft = Entry::Record(entry.clone()).draft(workspace.genesis().id).about(earlier.header.seq);
-        if link != Link::Conflicts {
-            draft = draft.dated_as(&earlier.header);
-        }
+        draft = Entry::Record(entry.clone()).draft(workspace.genesis()).about(about);
     }
+    if let Some((_, earlier)) = shared {
+        draft = draft.dated_as(&earlier.header);
+    }
+    let verdict = entry.outcome.verdict(&draft.header(0, append.now()).trust_under(trust));
     let header = append.push_record(draft, NewRecord { entry: &entry, depends_on, verdict, text });
-    let fate = if entry.link == Some(Link::Conflicts) { Fate::Conflict } else { Fate::New };
-    versions.drain(..versions.len().saturating_sub(VERSIONS_COMPARED - 1));
+    let holds = |entry: &RecordEntry| !entry.outcome.is_failure();
+    let has_rival =
+        entry.link == Some(Link::Conflicts) && holds(&entry) && versions.latest.iter().any(|rival| holds(&rival.entry));
     versions.push(StoredRecord { header, entry });
-    Ok(fate)
-}
-
-/// One receipt's signature can be put in another envelope. It is the same statement by the same keys.
-fn is_rewrapped(arrival: &Arrival, earlier: &StoredRecord) -> bool {
-    matches!(arrival.entry.outcome, Outcome::ConfirmedBy(_))
-        && arrival.entry.outcome == earlier.entry.outcome
-        && arrival.entry.facts.content_digest == earlier.entry.facts.content_digest
+    Ok((if has_rival { Fate::Conflict } else { Fate::New }, verdict))
 }
 
 /// Only the longest version of each chain is compared. A link to a shorter one could join two chains that part later.
-fn find_link<'v>(
+fn shared_chain<'v>(
     append: &mut Append<'_>,
     arrival: &Arrival,
     versions: &'v [StoredRecord],
 ) -> Result<Option<(Link, &'v StoredRecord)>> {
     let is_extended =
         |seq| versions.iter().any(|later| (later.entry.link, later.header.about) == (Some(Link::Extends), Some(seq)));
-    let is_longest =
-        |version: &&StoredRecord| version.entry.link != Some(Link::Within) && !is_extended(version.header.seq);
     let facts = &arrival.entry.facts;
-    for earlier in versions.iter().filter(is_longest).filter(|earlier| earlier.entry.facts.agent == facts.agent) {
+    for earlier in
+        versions.iter().filter(|earlier| !is_extended(earlier.header.seq) && earlier.entry.facts.agent == facts.agent)
+    {
         let known = &earlier.entry.facts;
-        let shares_chain = match arrival.chain.get(known.links as usize - 1) {
+        let is_shared = match arrival.chain.get(known.links as usize - 1) {
             Some(digest) => *digest == known.content_digest,
-            None => {
-                let text = append.text_of(earlier)?;
-                Record::read(&Json::parse(&text)?)?.chain().get(arrival.chain.len() - 1) == Some(&facts.content_digest)
-            }
+            None => match append.text_of(earlier)? {
+                Some(text) => {
+                    Record::read(&Json::parse(&text)?)?.chain().get(arrival.chain.len() - 1)
+                        == Some(&facts.content_digest)
+                }
+                None => false,
+            },
         };
-        if shares_chain {
+        if is_shared {
             return Ok(Some((if facts.links > known.links { Link::Extends } else { Link::Within }, earlier)));
         }
     }
-    Ok(versions.last().map(|latest| (Link::Conflicts, latest)))
+    Ok(None)
 }

@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::{Error, Result, bail};
-use chrono::TimeDelta;
+use chrono::{TimeDelta, Timelike};
 
 use super::{Permission, Portal, Viewer, locked, packs::JobRequest};
 use crate::{
@@ -70,9 +70,13 @@ impl Portal {
         });
     }
 
-    /// A workspace with nothing new keeps the checkpoint that it has.
+    /// A workspace with nothing new keeps the checkpoint that it has. Expired texts go once a day, since
+    /// that rewrites the database.
     fn keep_checkpoints(&self, complain: fn(&Error)) {
         for workspace in self.all_workspaces().inspect_err(complain).unwrap_or_default() {
+            if workspace.now().utc().hour() == 0 {
+                workspace.erase_expired().inspect_err(complain).ok();
+            }
             workspace.checkpoint().inspect_err(complain).ok();
         }
     }

@@ -45,7 +45,7 @@ impl Viewer {
             return self.page((0..before).rev().take(PAGE + 1).collect());
         };
         let mut seqs = ledger.records_before(&filter, before, PAGE + 1)?;
-        for kind in [Kind::Workspace, Kind::Key, Kind::Settings, Kind::Gap] {
+        for kind in [Kind::Workspace, Kind::Key, Kind::Rotation, Kind::Settings, Kind::Gap] {
             seqs.extend(ledger.latest_of(kind, before, PAGE + 1)?);
         }
         self.page(seqs)
@@ -64,7 +64,9 @@ impl Viewer {
         self.entries_at(&[seq])?.pop().ok_or(NotFound)?;
         let kept = ledger.checkpoint_over(seq)?;
         let (is_kept, checkpoint) = (kept.is_some(), kept.map_or_else(|| ledger.head(), Ok)?);
-        if !checkpoint.is_signed_by(&self.genesis().key) || checkpoint.workspace != self.genesis().id {
+        if !checkpoint.is_signed_by(&ledger.trust()?.signers.at_size(checkpoint.size))
+            || checkpoint.workspace != self.genesis().id
+        {
             let place = format!("size {}", checkpoint.size);
             return Err(Fault::new(Stage::Checkpoint, place, "it is not signed by the workspace's key").into());
         }
@@ -99,11 +101,12 @@ impl Viewer {
     fn sees(&self, header: &Header, entry: &Entry) -> Result<bool> {
         let Some(grant) = self.grant() else { return Ok(true) };
         Ok(match entry {
-            Entry::Workspace(_) | Entry::Key(_) | Entry::Settings(_) | Entry::Gap(_) => true,
+            Entry::Workspace(_) | Entry::Key(_) | Entry::Rotation(_) | Entry::Settings(_) | Entry::Gap(_) => true,
             Entry::Record(_) => self.sees_record(header),
             Entry::Activity(activity) => grant.covers_time(header.at) || activity.actor == self.seen_as(),
             Entry::Pack(terms) => grant.covers_pack(&terms.period, &terms.agents, terms.content),
-            Entry::Recheck(_) | Entry::Issued(_) => {
+            Entry::Row(_) => false,
+            Entry::Recheck(_) | Entry::Decision(_) | Entry::Erasure(_) | Entry::Issued(_) => {
                 let earlier = Vec::from_iter(header.about.filter(|about| *about < header.seq));
                 !self.entries_at(&earlier)?.is_empty()
             }

@@ -14,7 +14,7 @@ use crate::{
     app::{NotFound, PackRequest, Refused, Token},
     digest::Hasher,
     ledger::{
-        Actor, Content,
+        Actor, Closing, Content,
         audit::{Fault, Stage},
     },
     pack::REPORT,
@@ -73,12 +73,12 @@ impl Viewer {
         }
         let is_allowed = self.may(Permission::Request) && self.sees_pack(&order.period, &order.agents, order.content);
         is_allowed.then_some(()).ok_or(NotFound)?;
-        let (ledger, terms, now) = (&self.workspace.ledger, self.workspace.terms(&order.request())?, self.now());
+        let (ledger, (terms, _), now) = (&self.workspace.ledger, self.workspace.terms(&order.request())?, self.now());
         order.agents = terms.agents.clone();
 
         let evidence = ledger.last_evidence()?;
         let is_current = |pack: &&StoredPack| {
-            pack.terms == terms
+            Closing { supersedes: None, ..pack.terms.clone() } == terms
                 && pack.closing > evidence
                 && now < pack.as_at.plus(TimeDelta::days(1))
                 && (pack.as_at < terms.period.end) == (now < terms.period.end)

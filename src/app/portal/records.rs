@@ -74,7 +74,7 @@ impl Viewer {
 
     pub fn open_record(&self, seq: u64) -> Result<OpenedRecord> {
         let (ledger, (record, text)) = (&self.workspace.ledger, self.proven_record(seq)?);
-        let trust = ledger.trust(&ledger.head()?)?;
+        let trust = record.header.trust_under(&ledger.trust()?.list).into_owned();
         let mut finding = Record::read(&Json::parse(&text)?)?.check(&trust);
         if !self.sees_content() {
             finding.remove_quotations(&trust);
@@ -127,6 +127,6 @@ impl Viewer {
         let Entry::Record(entry) = proven.entry else { return Err(NotFound.into()) };
         let record = StoredRecord { header: proven.header, entry };
         let text = ledger.database.session()?.text_of(ledger.number, &record)?;
-        Ok((record, text))
+        Ok((record, text.ok_or_else(|| crate::app::Refused("this record's text was erased".into()))?))
     }
 }

@@ -105,8 +105,7 @@ fn fold(workspace: &Workspace, (_, period, agents): &Key) -> Result<Summary> {
     // The head comes first: results are then never labelled with a ledger that is newer than their settings.
     let (ledger, head) = (&workspace.ledger, workspace.ledger.head()?);
     let request = PackRequest { agents: agents.clone(), ..PackRequest::of(period) };
-    let terms = workspace.terms(&request)?;
-    preview(ledger, (ledger.genesis.clone(), head), (terms, request.frameworks), workspace.now())
+    preview(ledger, (ledger.genesis.clone(), head), workspace.terms(&request)?, workspace.now())
         .map_err(Halt::into_error)
 }
 

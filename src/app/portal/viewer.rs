@@ -67,6 +67,10 @@ impl Viewer {
         self.workspace.genesis()
     }
 
+    pub fn public_key(&self) -> Result<crate::keys::PublicKey> {
+        self.workspace.public_key()
+    }
+
     pub fn now(&self) -> Timestamp {
         self.workspace.now()
     }

@@ -36,11 +36,8 @@ impl InitArgs {
         out.line(format_args!("Made the workspace {}", workspace.genesis().name))?;
         out.field("id", workspace.genesis().id)?;
         out.field("time zone", calendar.zone)?;
-        out.field("fingerprint", workspace.public_key().fingerprint())?;
-        match workspace.key_file() {
-            Some(path) => out.field("signing key", format_args!("{}; back it up", path.display()))?,
-            None => out.field("signing key", "AUDIT_ED25519_PRIVATE_KEY; every command needs it")?,
-        }
+        out.field("fingerprint", workspace.genesis().key.fingerprint())?;
+        super::key::show_key_place(&workspace, workspace.genesis().key, out)?;
         out.line(
             "Next, run `tickmark serve` and open this link, which makes you the admin. It works once, within 7 days:",
         )?;
@@ -48,26 +45,6 @@ impl InitArgs {
         out.line(
             "Or stay here: `tickmark trust add KEY.pem` for each source of records, then `tickmark import PATH`.",
         )?;
-        Ok(Exit::Done)
-    }
-}
-
-#[derive(clap::Subcommand)]
-pub enum KeyCommand {
-    /// Print the public key as PEM, to give to auditors by another channel than the pack
-    #[command(after_help = "Example:\n  tickmark key export > workspace.pub.pem")]
-    Export,
-    /// Print the key's fingerprint, which an auditor can use in its place
-    #[command(after_help = "Example:\n  tickmark key fingerprint")]
-    Fingerprint,
-}
-
-impl KeyCommand {
-    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        match self {
-            Self::Export => out.raw(&workspace.public_key().pem())?,
-            Self::Fingerprint => out.line(workspace.public_key().fingerprint())?,
-        }
         Ok(Exit::Done)
     }
 }

@@ -3,11 +3,15 @@
 mod backup;
 mod demo;
 mod disclose;
+mod erase;
 mod import;
+mod key;
 mod ledger;
 mod logging;
 mod pack;
+mod register;
 mod serve;
+mod settings;
 mod trust;
 
 use std::{env, path::PathBuf};
@@ -17,7 +21,7 @@ use clap::Subcommand;
 
 use super::{Exit, output::Out};
 use crate::{
-    app::{ClockJump, Config, Deployment, Workspace},
+    app::{Authority, ClockJump, Config, Deployment, Workspace},
     keys::SigningKey,
 };
 
@@ -50,7 +54,7 @@ pub enum Command {
     Trust(trust::Command),
     /// The workspace's signing key
     #[command(subcommand)]
-    Key(ledger::KeyCommand),
+    Key(key::Command),
     /// Check records and receipts, and seal them in the ledger
     #[command(
         after_help = "Examples:\n  tickmark import exports/ receipts.zip\n  zcat runs.jsonl.gz | tickmark import -"
@@ -79,6 +83,18 @@ pub enum Command {
     /// Build the signed evidence pack for a period
     #[command(after_help = "Example:\n  tickmark pack --period 2026-Q3 --out 2026-Q3.zip")]
     Pack(pack::Args),
+    /// The registers: AI systems, incidents, providers, documents and more
+    #[command(subcommand)]
+    Register(register::Command),
+    /// Frameworks of your own
+    #[command(subcommand)]
+    Framework(settings::FrameworkCommand),
+    /// Show or change the intervals, start days and retention
+    #[command(after_help = "Example:\n  tickmark settings --interval cps-incidents=72 --retention 84")]
+    Settings(settings::Args),
+    /// Remove records' texts for good. The ledger still verifies
+    #[command(after_help = "Example:\n  tickmark erase run_8f3a --ground \"GDPR Article 17, request 2026-114\"")]
+    Erase(erase::Args),
     /// Serve the portal
     #[command(after_help = "Example:\n  TICKMARK_PUBLIC_URL=https://audit.example.com tickmark serve")]
     Serve(serve::ServeArgs),
@@ -112,6 +128,10 @@ impl Command {
             Self::AcceptRestore => store.with(|workspace| ledger::accept_restore(workspace, &mut out)),
             Self::Disclose(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Pack(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Register(command) => command.run(&store, &mut out),
+            Self::Framework(command) => store.with(|workspace| command.run(workspace, &mut out)),
+            Self::Settings(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Erase(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Serve(args) => args.run(Deployment::open(store.config()?)?, &mut out),
             Self::Invite(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Token(command) => store.with(|workspace| command.run(workspace, &mut out)),
@@ -137,10 +157,22 @@ impl StoreArgs {
         Ok(Config {
             database_url: variable("TICKMARK_DATABASE_URL"),
             signing_key: key.map_err(|error| anyhow!("AUDIT_ED25519_PRIVATE_KEY: {error}"))?,
+            authority: authority()?,
             clock_jump: if self.accept_clock_jump { ClockJump::Accept } else { ClockJump::Refuse },
             ..Config::new(data.unwrap_or_else(|| "tickmark-data".into()))
         })
     }
+}
+
+fn authority() -> Result<Option<Authority>> {
+    let url = variable("TICKMARK_TSA_URL")
+        .map(|url| url.parse())
+        .transpose()
+        .map_err(|error| anyhow!("TICKMARK_TSA_URL: {error}"))?;
+    Ok(url.map(|url| Authority {
+        url,
+        complain: |error| super::output::warn(format_args!("warning: {}", super::causes(error))),
+    }))
 }
 
 /// An empty variable counts as one that is not set.

@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::settings::{for_control, read_framework};
 use crate::{
     app::{IssuedPack, PackRequest, Pending, Workspace},
     cli::{
         Exit,
         output::{Out, Progress},
-        read_text,
         verify::{show_figures, show_terms},
     },
-    controls::Framework,
     ledger::Content,
     text::{counted, with_commas},
 };
@@ -35,11 +34,14 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     framework: Vec<PathBuf>,
     /// What "timely" means for a control, such as cps-incidents=72. The pack prints it
-    #[arg(long, value_name = "CONTROL=HOURS", value_parser = interval)]
+    #[arg(long, value_name = "CONTROL=HOURS", value_parser = for_control::<u32>)]
     interval: Vec<(String, u32)>,
     /// Text from the auditor, sealed in the pack to show that it is fresh
     #[arg(long, value_name = "TEXT")]
     challenge: Option<String>,
+    /// Why this replaces the earlier pack for the same period and scope
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -61,10 +63,11 @@ impl Args {
             content: self.content.into(),
             intervals: self.interval.into_iter().collect(),
             challenge: self.challenge,
+            reason: self.reason,
             ..PackRequest::of(self.period)
         };
         for path in &self.framework {
-            request.frameworks.push(Framework::parse(read_text(path)?).with_context(|| path.display().to_string())?);
+            request.frameworks.push(read_framework(path)?);
         }
         let IssuedPack { summary, issued, .. } = issue(workspace, request, &self.out)?;
         out.line(format_args!("Wrote {}: {}", self.out.display(), summary.manifest.totals.records))?;
@@ -81,9 +84,4 @@ pub fn issue(workspace: &Workspace, request: PackRequest, path: &Path) -> Result
     let report = |done, all| progress.update(|| format!("Packed {} of {}", with_commas(done), counted(all, "entry")));
     // Opened first, so that a path that cannot be written leaves no trace in the ledger.
     workspace.issue_pack(request, Some(Pending::private(path)?), &report)
-}
-
-fn interval(text: &str) -> Result<(String, u32), &'static str> {
-    let parsed = text.split_once('=').and_then(|(control, hours)| Some((control.to_owned(), hours.parse().ok()?)));
-    parsed.ok_or("write a control's id and whole hours, such as cps-incidents=72")
 }

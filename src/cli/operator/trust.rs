@@ -1,12 +1,14 @@
-//! `trust add` and `trust list`.
+//! `trust`: the keys of the sources.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use chrono::NaiveDate;
 
 use crate::{
     app::{TrustRequest, Workspace},
     cli::{Exit, output::Out, read_keys, read_text},
+    digest::Digest,
     keys::{PublicKey, Secret, TrustedKey},
     text::counted,
 };
@@ -18,6 +20,11 @@ pub enum Command {
         after_help = "Examples:\n  tickmark trust add recorder.pub.pem\n  tickmark trust add --secret-file hmac.txt"
     )]
     Add(AddArgs),
+    /// Set the days on which a trusted key is valid, or revoke it
+    #[command(
+        after_help = "Examples:\n  tickmark trust limit 3f9c…e1 --until 2026-12-31\n  tickmark trust limit 3f9c…e1 --revoked 2026-11-03"
+    )]
+    Limit(LimitArgs),
     /// List the trusted keys, with their fingerprints
     #[command(after_help = "Example:\n  tickmark trust list")]
     List,
@@ -37,13 +44,44 @@ pub struct AddArgs {
     runback: bool,
 }
 
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("limit").required(true).multiple(true))]
+pub struct LimitArgs {
+    /// As `trust list` prints it
+    #[arg(value_parser = crate::cli::verify::fingerprint)]
+    fingerprint: Digest,
+    /// It vouches only for records dated from this day
+    #[arg(long, value_name = "DAY", group = "limit")]
+    from: Option<NaiveDate>,
+    /// It vouches only for records dated up to and with this day
+    #[arg(long, value_name = "DAY", group = "limit")]
+    until: Option<NaiveDate>,
+    /// Someone else may have held it from this day. It vouches for nothing that arrived since. This cannot be undone
+    #[arg(long, value_name = "DAY", group = "limit")]
+    revoked: Option<NaiveDate>,
+}
+
+impl LimitArgs {
+    fn request(self, workspace: &Workspace) -> Result<TrustRequest> {
+        TrustRequest::limiting(self.fingerprint, [self.from, self.until, self.revoked], workspace.genesis().calendar)
+    }
+}
+
 impl Command {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        let Self::Add(args) = self else {
-            workspace.trusted_keys()?.iter().try_for_each(|key| out.line(describe(key)))?;
-            return Ok(Exit::Done);
+        let request = match self {
+            Self::Add(args) => args.request()?,
+            Self::Limit(args) => args.request(workspace)?,
+            Self::List => {
+                let trust = workspace.trusted()?.list;
+                trust
+                    .keys()
+                    .iter()
+                    .try_for_each(|key| out.line(format_args!("{}  {}", key.fingerprint(), trust.describe(key))))?;
+                return Ok(Exit::Done);
+            }
         };
-        let trusted = workspace.trust(args.request()?)?;
+        let trusted = workspace.trust(request)?;
         trusted.added.iter().try_for_each(|key| out.line(format_args!("Trusted {}", describe(key))))?;
         trusted.known.iter().try_for_each(|key| out.line(format_args!("Already trusted {}", describe(key))))?;
         if trusted.confirmed + trusted.refuted > 0 {

@@ -21,6 +21,7 @@ use crate::{
     ledger::audit::Halt,
     pack::{Auditor, Container, Kept, is_pack, verify},
     parallel::{Feed, pipeline},
+    stamp::Authorities,
 };
 
 #[derive(clap::Args, Default)]
@@ -37,6 +38,9 @@ pub struct Args {
     /// Count the records in a pack that hold under these signers
     #[arg(long, value_name = "FILE")]
     pub trust_records: Vec<PathBuf>,
+    /// Check the pack's time-stamps against these PEM certificates
+    #[arg(long, value_name = "FILE")]
+    pub trust_time: Vec<PathBuf>,
     /// The secret for records signed with HMAC
     #[arg(
         long,
@@ -63,7 +67,10 @@ impl Args {
         if self.disclosure.is_given() {
             return self.disclosure.run(&self.paths, &auditor, self.json);
         }
-        let is_for_packs = self.since.is_some() || !self.fingerprint.is_empty() || !self.trust_records.is_empty();
+        let is_for_packs = self.since.is_some()
+            || !self.fingerprint.is_empty()
+            || !self.trust_records.is_empty()
+            || !self.trust_time.is_empty();
         let mut tally = Tally::new(if self.json { Format::Json } else { Format::Text }, &trust);
         pipeline(
             |feed| {
@@ -72,7 +79,7 @@ impl Args {
             },
             |item| match item {
                 Item::Pack(checked) => checked,
-                Item::Text(found) => match found.examine(|_, record| record.check(&trust)) {
+                Item::Text(found) => match found.examine(|_, record| record.check(&record.trust_alone(&trust))) {
                     (place, Ok(finding)) => Checked::Record(place, Box::new(finding)),
                     (place, Err(cause)) => Checked::Unreadable(place, cause),
                 },
@@ -92,11 +99,17 @@ impl Args {
             warn(format_args!("warning: a key that you gave confirms nothing: {error}"));
         }
         let mut auditor = Auditor {
-            pack_signers: self.fingerprint.clone(),
             record_signers: record_signers.into_iter().collect(),
             since: self.since.as_deref().map(kept).transpose()?,
+            ..Auditor::default()
         };
-        auditor.pin(&pinned);
+        self.fingerprint.iter().for_each(|fingerprint| auditor.pack_signers.add_fingerprint(*fingerprint));
+        auditor.pack_signers.add_keys(&pinned);
+        for path in &self.trust_time {
+            auditor
+                .authorities
+                .extend(Authorities::from_pem(&read_text(path)?).with_context(|| path.display().to_string())?);
+        }
         let mut trust: TrustList = pinned.into_iter().collect();
         trust.add_for_runs(PublicKey::RUNBACK);
         for secret in self.key.iter().filter(|secret| !secret.is_empty()).cloned().map(Secret::new) {
@@ -125,7 +138,7 @@ impl Sink<Error> for Intake<'_> {
         let is_record = found.content.as_ref().is_ok_and(|text| text.starts_with(b"{"));
         if self.is_for_packs && is_record {
             bail!(
-                "{} is not a pack, but --since, --fingerprint and --trust-records apply to packs only",
+                "{} is not a pack, but --since, --fingerprint, --trust-records and --trust-time apply to packs only",
                 found.place.file
             );
         }

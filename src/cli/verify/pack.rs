@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::output::Out,
-    controls::ControlResult,
+    controls::{ControlResult, Status},
     keys::Verdict,
-    pack::{History, Summary, Verification, Verified},
+    pack::{History, OutsideTime, Summary, Verification, Verified},
     text::{counted, with_commas},
 };
 
@@ -43,13 +43,35 @@ pub fn show_as(out: &mut Out, name: &str, verification: &Verification, verdict: 
             History::PastClosing => "NOT shown: the checkpoint that you kept is later than this pack",
         },
     )?;
+    let latest = manifest
+        .stamps
+        .last_key_value()
+        .map(|(size, time)| format!("the first {} existed by {}", counted(*size, "entry"), time.brief()));
+    match (pack.outside_time, latest) {
+        (OutsideTime::NotChecked, None) => Ok(()),
+        (OutsideTime::NotChecked, Some(_)) => {
+            out.field("time", "time-stamped, but not checked; give the authority's certificate with --trust-time")
+        }
+        (OutsideTime::Confirmed, latest) => {
+            out.field("time", format_args!("your authority confirms that {}", latest.unwrap_or_default()))
+        }
+        (OutsideTime::NotConfirmed, None) => out.field("time", "NOT shown: the pack has no time-stamp"),
+        (OutsideTime::NotConfirmed, Some(_)) => {
+            out.field("time", "NOT shown: your certificates do not vouch for every time-stamp")
+        }
+    }?;
     out.field(
         "confirmed",
         format_args!("{} under the keys that you gave with --trust-records", counted(*confirmed, "record")),
     )?;
     if *contradicted > 0 {
         let records = counted(*contradicted, "record");
-        out.field("caution", format_args!("{records} INVALID under your keys, though not under the operator's"))?;
+        out.field(
+            "caution",
+            format_args!(
+                "{records} on which your keys contradict the operator: VALID under one, and INVALID under the other"
+            ),
+        )?;
     }
     show_figures(out, summary)?;
     out.line(match pack.is_pinned {
@@ -70,6 +92,7 @@ pub fn show_terms(out: &mut Out, summary: &Summary) -> io::Result<()> {
     let interim = if manifest.interim { "; INTERIM, since the period had not ended" } else { "" };
     out.field("as at", format_args!("{}{interim}", manifest.as_at.brief()))?;
     manifest.terms.challenge.iter().try_for_each(|challenge| out.field("challenge", challenge))?;
+    manifest.supersession_in_words().iter().try_for_each(|words| out.field("supersedes", words))?;
     let (entries, checkpoints) = (manifest.closing_checkpoint().size, manifest.checkpoints.len() as u64);
     out.field("ledger", format_args!("{}, {}", counted(entries, "entry"), counted(checkpoints, "checkpoint")))
 }
@@ -88,14 +111,20 @@ pub fn show_figures(out: &mut Out, summary: &Summary) -> io::Result<()> {
         (totals.tool_errors, "tool error"),
     ];
     out.field("signals", listed(&signals))?;
-    totals.cautions().iter().try_for_each(|caution| out.field("caution", caution))?;
+    summary.cautions().iter().try_for_each(|caution| out.field("caution", caution))?;
 
-    for framework in &summary.frameworks {
+    for framework in summary.frameworks.iter().filter(|framework| !framework.controls.is_empty()) {
         let origin = if framework.is_released() { "as released" } else { "the OPERATOR'S OWN definition" };
-        let readiness = if framework.is_readiness(&summary.manifest.terms.period) { "; readiness only" } else { "" };
+        let readiness =
+            if summary.results_of(framework).any(|result| result.readiness) { "; * shows readiness only" } else { "" };
         out.line(format_args!("  {} ({origin}{readiness})", framework.name))?;
-        for result in summary.controls.iter().filter(|result| result.framework == framework.id) {
-            let line = format!("    {:<20} {:<15} {}", result.id, result.result.to_string(), counts(result, summary));
+        for result in summary.results_of(framework) {
+            let line = format!(
+                "    {:<22} {:<15} {}",
+                result.id,
+                format!("{}{}", result.result, if result.readiness { "*" } else { "" }),
+                counts(result, summary)
+            );
             out.line(line.trim_end())?;
         }
     }
@@ -103,20 +132,14 @@ pub fn show_figures(out: &mut Out, summary: &Summary) -> io::Result<()> {
 }
 
 fn counts(result: &ControlResult, summary: &Summary) -> String {
-    let counts = [
-        (result.population, "tested"),
-        (result.failed, "failing"),
-        (result.open, "open"),
-        (result.unconfirmed, "unconfirmed"),
-        (result.asserted, "asserted by the operator"),
-    ];
-    let counts = counts
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{} {what}", with_commas(count)));
     let interval =
         summary.manifest.terms.intervals.get(&result.id).map(|hours| format!("interval set to {hours} hours"));
-    counts.chain(interval).collect::<Vec<_>>().join(", ")
+    let parts = [
+        (result.population > 0).then(|| result.counts_in_words()),
+        result.document.filter(|_| result.result != Status::NeedsDocument).map(|state| state.label().to_lowercase()),
+        interval,
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 pub fn shape(verification: &Verification) -> Value {
@@ -137,6 +160,10 @@ pub fn shape(verification: &Verification) -> Value {
         "verdict": verdict,
         "signer": {"fingerprint": manifest.signer.fingerprint(), "pinned": pack.is_pinned},
         "history": pack.history,
+        "outside_time": pack.outside_time,
+        "stamps": manifest.stamps,
+        "supersedes": manifest.terms.supersedes,
+        "changes": manifest.changes,
         "workspace": manifest.workspace,
         "period": manifest.terms.period,
         "agents": manifest.terms.agents,

@@ -3,6 +3,7 @@
 //! A record's verdict can depend on later entries: a key, a recheck, a longer download. So there are two passes.
 //! [`Survey::of`] checks the chain and gathers those few entries; [`Survey::records`] then streams the records.
 
+mod headers;
 mod records;
 mod shard;
 mod survey;
@@ -13,7 +14,7 @@ use std::fmt;
 pub use records::{Audited, Recheck, Rechecked};
 use serde::Serialize;
 pub use shard::{Part, Shard, Shards, Span};
-pub use survey::{Survey, Witness};
+pub use survey::{Erased, Survey, Witness};
 pub use versions::Standing;
 
 use super::SeqRanges;
@@ -55,6 +56,7 @@ pub enum Stage {
     Population,
     Controls,
     History,
+    Timestamp,
     /// A table of the store that is derived from the ledger.
     Index,
 }

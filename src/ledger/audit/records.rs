@@ -1,18 +1,17 @@
 //! The second pass: each record in scope, rechecked from its text on all cores, with its final verdict.
 
 use super::{
-    Fault, Halt, Part, Shards, Span, Stage, Standing, Survey,
+    Erased, Fault, Halt, Part, Shards, Span, Stage, Standing, Survey,
     shard::{Line, split_lines},
-    survey::parse_entry,
-    versions::Versions,
 };
 use crate::{
     canonical::Json,
     digest::Digest,
     keys::{TrustList, Verdict},
-    ledger::{Entry, Header, RecordEntry, Scope, SeqRanges},
+    ledger::{Entry, Header, RecordEntry, Scope, SeqRanges, facts_hash},
     parallel::pipeline,
     record::{Check, Dependence, Outcome, Record},
+    timestamp::Timestamp,
 };
 
 /// A record in scope, as the ledger finally has it.
@@ -23,9 +22,24 @@ pub struct Audited<'a> {
     /// Under the keys that the operator trusts.
     pub verdict: Verdict,
     pub standing: Standing,
+    /// The first entry of the same chain, if it has other versions.
+    pub line: Option<u64>,
+    /// When a person first decided on its signals.
+    pub decided_at: Option<Timestamp>,
+    pub erased: Option<Erased>,
     /// Present if its text was rechecked.
     pub rechecked: Option<Rechecked>,
     pub text: Option<&'a [u8]>,
+}
+
+impl Audited<'_> {
+    /// Whether its outcome rests on a secret, which an auditor does not have.
+    pub fn rests_on_secret(&self) -> bool {
+        // Any other run whose signature fails is broken under every key, and so has no subject.
+        let is_refuted_hmac =
+            self.outcome.is_failure() && self.entry.facts.run().is_some() && self.entry.subject().is_some();
+        is_refuted_hmac || matches!(self.outcome, Outcome::Secret(_))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -52,22 +66,30 @@ impl Survey {
         recheck: Recheck<'_>,
         mut take: impl FnMut(Audited<'_>) -> Result<(), Halt>,
     ) -> Result<(), Halt> {
-        let (mut versions, mut without_text) = (Versions::new(self), SeqRanges::default());
+        let mut without_text = SeqRanges::default();
         let mut consume = |Read { header, entry, text }| {
-            let (chain, rechecked, text) = match text {
-                Text::Missing => return Ok(without_text.push(header.seq)),
+            let (rechecked, text) = match text {
+                Text::Missing => {
+                    without_text.push(header.seq);
+                    return Ok(());
+                }
                 _ if !without_text.is_empty() => return Ok(()),
-                Text::NotAsked => (Vec::new(), None, None),
-                Text::Rechecked(chain, rechecked, text) => (chain, Some(rechecked), Some(text)),
+                Text::NotAsked => (None, None),
+                Text::Rechecked(rechecked, text) => (Some(rechecked), Some(text)),
             };
-            let standing = versions.standing(&header, &entry, &chain)?;
-            let outcome = self.outcome(header.seq, &entry.outcome);
+            let (outcome, decided) = (self.outcome(header.seq, &entry.outcome), self.versions.of(header.seq));
+            let verdict = outcome.verdict(&header.trust_under(&self.trust));
+            let is_usable = entry.subject().is_some() && verdict != Verdict::Invalid;
+            let alone = if is_usable { Standing::Counted } else { Standing::Unusable };
             take(Audited {
                 header: &header,
                 entry: &entry,
                 outcome,
-                verdict: outcome.verdict(&self.trust),
-                standing,
+                verdict,
+                standing: decided.map_or(alone, |decided| decided.standing),
+                line: decided.map(|decided| decided.line),
+                decided_at: self.decisions.get(&header.seq).copied(),
+                erased: self.erasures.get(&header.seq).copied(),
                 rechecked,
                 text: text.as_deref(),
             })
@@ -80,7 +102,7 @@ impl Survey {
         if !without_text.is_empty() {
             return Err(Fault::new(Stage::Record, without_text.phrase(), "in scope, but the text is missing").into());
         }
-        Ok(versions.finish()?)
+        Ok(())
     }
 
     fn read(&self, shards: &impl Shards, span: &Span, scope: &Scope, recheck: Recheck<'_>) -> Result<Vec<Read>, Halt> {
@@ -88,7 +110,11 @@ impl Survey {
         let mut records = Vec::new();
         for Line { header, facts, .. } in shard.lines(span, Header::parse_again)? {
             let Some(facts) = facts.filter(|_| header.kind.is_record()) else { continue };
-            let Entry::Record(entry) = parse_entry(&header, facts)? else { unreachable!("the kinds were compared") };
+            // A store could be changed between the two passes.
+            let (Ok(Entry::Record(entry)), true) = (Entry::parse_again(facts), facts_hash(facts) == header.facts)
+            else {
+                return Err(Fault::at_entry(Stage::Ledger, header.seq, "the facts do not match the header").into());
+            };
             if header.agent != entry.facts.agent.as_deref().map(|name| self.genesis.id.agent(name)) {
                 return Err(Fault::at_entry(Stage::Record, header.seq, "the header's agent is not the record's").into());
             }
@@ -99,8 +125,11 @@ impl Survey {
         if let (Recheck::Yes(auditor), true) = (recheck, scope.has_texts()) {
             for index in 0..records.len() {
                 let Read { header, entry, .. } = &records[index];
+                if self.erasures.contains_key(&header.seq) {
+                    continue;
+                }
                 records[index].text = match texts.next_if(|(_, hash)| *hash == entry.text) {
-                    Some((text, _)) => self.recheck(header.seq, entry, text, auditor)?,
+                    Some((text, _)) => self.recheck(header, entry, text, auditor)?,
                     None if texts
                         .peek()
                         .is_none_or(|(_, hash)| records[index..].iter().any(|later| later.entry.text == *hash)) =>
@@ -114,7 +143,7 @@ impl Survey {
         if let Recheck::Yes(auditor) = recheck {
             for record in records.iter_mut().filter(|record| matches!(record.text, Text::NotAsked)) {
                 if let Some(text) = shards.disclosed(record.entry.text)? {
-                    record.text = self.recheck(record.header.seq, &record.entry, &text, auditor)?;
+                    record.text = self.recheck(&record.header, &record.entry, &text, auditor)?;
                 }
             }
         }
@@ -125,7 +154,8 @@ impl Survey {
         }
     }
 
-    fn recheck(&self, seq: u64, entry: &RecordEntry, text: &[u8], auditor: &TrustList) -> Result<Text, Fault> {
+    fn recheck(&self, header: &Header, entry: &RecordEntry, text: &[u8], auditor: &TrustList) -> Result<Text, Fault> {
+        let seq = header.seq;
         let fault = |message: String| Fault::at_entry(Stage::Record, seq, message);
         let json = Json::parse(text).map_err(|error| fault(error.to_string()))?;
         let record = Record::read(&json).map_err(|error| fault(error.to_string()))?;
@@ -145,9 +175,9 @@ impl Survey {
             let (stated, found) = (stated.explain(&self.trust), found.explain(&self.trust));
             return Err(fault(format!("the ledger says \"{stated}\", but checking it gives \"{found}\"")));
         }
-        let verdict = record.outcome(auditor).verdict(auditor);
-        let rechecked = Rechecked { verdict, depends_on: record.depends_on(), text_bytes: text.len() };
-        Ok(Text::Rechecked(record.chain().to_vec(), rechecked, text.into()))
+        self.versions.of(seq).map_or(Ok(()), |decided| decided.check_chain(seq, record.chain()))?;
+        let verdict = record.outcome(auditor).verdict(&header.trust_under(auditor));
+        Ok(Text::Rechecked(Rechecked { verdict, depends_on: record.depends_on(), text_bytes: text.len() }, text.into()))
     }
 }
 
@@ -160,6 +190,6 @@ struct Read {
 enum Text {
     NotAsked,
     Missing,
-    /// With the record's chain and text.
-    Rechecked(Vec<Digest>, Rechecked, Vec<u8>),
+    /// With the text.
+    Rechecked(Rechecked, Vec<u8>),
 }

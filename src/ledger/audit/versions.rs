@@ -1,20 +1,15 @@
 //! Several entries can hold one run: downloaded twice, signed by another key, or with other content under its id.
-//! This decides which of them counts, and checks that the ledger's links between them are true.
+//! This decides which of them counts. Versions are found by their subject, so no missing link can count a run twice.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet},
-    fmt,
-    sync::Arc,
-};
+use std::{cmp::Reverse, collections::HashMap, fmt, sync::Arc};
 
 use serde::Serialize;
 
-use super::{Fault, Stage, Survey};
+use super::{Fault, Stage};
 use crate::{
     digest::Digest,
     keys::Verdict,
-    ledger::{Header, Link, RecordEntry, entry::placed},
+    ledger::{Header, Link, RecordEntry, SeqSet, entry::placed},
     record::Outcome,
     timestamp::Timestamp,
 };
@@ -47,189 +42,182 @@ impl fmt::Display for Standing {
     }
 }
 
-/// What the first pass keeps of a record that is about another.
-#[derive(Clone)]
-pub struct Follower {
-    seq: u64,
-    link: Link,
+/// What the first pass keeps of a record in scope.
+pub struct Version {
+    subject: Half,
+    digest: Half,
     links: u64,
-    digest: Digest,
-    outcome: Arc<Outcome>,
+    pub seq: u64,
+    pub at: Timestamp,
+    pub recorded_at: Timestamp,
+    /// As on arrival.
+    pub outcome: Arc<Outcome>,
 }
 
-impl Follower {
-    pub fn new(seq: u64, record: &RecordEntry, outcome: Arc<Outcome>) -> Result<Self, Fault> {
-        let link = record.link.ok_or_else(|| false_link(seq))?;
-        Ok(Self { seq, link, links: record.facts.links, digest: record.facts.content_digest, outcome })
-    }
+/// There is one of these for each record, and half of a hash is enough to tell signed content apart.
+type Half = [u8; 16];
+
+fn half(digest: &Digest) -> Half {
+    *digest.0.first_chunk().expect("32 bytes hold 16")
 }
 
+/// How good a signature is. At an equal verdict, a source's key beats the workspace's own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    pub verdict: Verdict,
+    pub is_independent: bool,
+}
+
+/// Takes the ledger's records in order, in the first pass.
 #[derive(Default)]
-pub struct Followers {
-    /// Sorted before use, by the entry that each is about.
-    all: Vec<(u64, Follower)>,
-    contested_from_outside: HashSet<u64>,
+pub struct Gathered {
+    versions: Vec<Version>,
+    /// For each record in scope that is about another: how, and which.
+    links: HashMap<u64, (Link, u64)>,
+    /// Each record outside the scope that is about another, after that other.
+    closed: Vec<(u64, u64)>,
 }
 
-impl Followers {
-    pub fn add(&mut self, about: u64, follower: Follower) {
-        self.all.push((about, follower));
-    }
-
-    pub fn contest(&mut self, seq: u64) {
-        self.contested_from_outside.insert(seq);
-    }
-
-    pub fn sort(&mut self) {
-        self.all.sort_unstable_by_key(|(about, follower)| (*about, follower.seq));
-    }
-
-    pub fn of(&self, seq: u64) -> impl Iterator<Item = &Follower> {
-        let start = self.all.partition_point(|(about, _)| *about < seq);
-        self.all[start..].iter().take_while(move |(about, _)| *about == seq).map(|(_, follower)| follower)
-    }
-}
-
-/// Takes the records in ledger order.
-pub struct Versions<'a> {
-    survey: &'a Survey,
-    /// Decided when the first version of their run went by.
-    ahead: HashMap<u64, Decided>,
-    /// The subject of each entry that claims to be the first of its run.
-    firsts: Vec<(Subject, u64)>,
-}
-
-/// Half of the hash is enough to tell runs apart, and there is one for each run.
-type Subject = [u8; 16];
-
-struct Decided {
-    standing: Standing,
-    subject: Subject,
-    /// The time that it takes from the version that it extends or lies within.
-    inherited_at: Option<Timestamp>,
-    /// For the longest version of a line: the length and digest of the others, which its chain must pass through.
-    must_contain: Box<[(u64, Digest)]>,
-}
-
-/// A line is the versions of a run that are all the start of one chain. It is named after its first entry.
-struct Version {
-    seq: u64,
-    line: u64,
-    links: u64,
-    digest: Digest,
-    verdict: Verdict,
-}
-
-impl<'a> Versions<'a> {
-    pub fn new(survey: &'a Survey) -> Self {
-        Self { survey, ahead: HashMap::new(), firsts: Vec::new() }
-    }
-
-    /// `chain` is empty unless the record's text was rechecked.
-    pub fn standing(&mut self, header: &Header, record: &RecordEntry, chain: &[Digest]) -> Result<Standing, Fault> {
-        let (seq, followers) = (header.seq, &self.survey.followers);
-        let subject: Option<Subject> = record.subject().and_then(|subject| subject.0.first_chunk().copied());
-        let decided = match (self.ahead.remove(&seq), subject, header.about, record.link) {
-            (Some(decided), Some(subject), ..) if decided.subject == subject => decided,
-            (None, Some(subject), None, None) => {
-                self.firsts.push((subject, seq));
-                self.decide(seq, record, subject)
-            }
-            (None, Some(subject), Some(_), Some(Link::Conflicts)) => self.decide(seq, record, subject),
-            (None, None, None, None) if followers.of(seq).next().is_none() => {
-                let is_usable = record.facts.links > 0 && self.verdict(seq, &record.outcome) != Verdict::Invalid;
-                let standing = if is_usable { Standing::Counted } else { Standing::Unusable };
-                Decided { standing, subject: Subject::default(), inherited_at: None, must_contain: Box::default() }
-            }
+impl Gathered {
+    pub fn add(&mut self, header: &Header, record: &RecordEntry, outcome: Arc<Outcome>) -> Result<(), Fault> {
+        let Header { seq, at, recorded_at, about, .. } = *header;
+        let subject = record.subject();
+        match (record.link, about) {
+            (None, None) => {}
+            (Some(link), Some(about)) if subject.is_some() => drop(self.links.insert(seq, (link, about))),
             _ => return Err(false_link(seq)),
-        };
-
-        if header.at != decided.inherited_at.unwrap_or(placed(record.facts.started_at, header.recorded_at)) {
-            return Err(Fault::at_entry(Stage::Record, seq, "the header's time is not the record's"));
         }
-        let contains = |(links, digest): &(u64, Digest)| chain.get(links.wrapping_sub(1) as usize) == Some(digest);
-        if !chain.is_empty() && !decided.must_contain.iter().all(contains) {
-            return Err(Fault::at_entry(Stage::Record, seq, "does not contain a version that it is said to replace"));
+        if record.link.is_none_or(|link| link == Link::Conflicts) && at != placed(record.facts.started_at, recorded_at)
+        {
+            return Err(false_time(seq));
         }
-        for follower in followers.of(seq).filter(|follower| follower.link != Link::Conflicts) {
-            self.ahead.entry(follower.seq).and_modify(|later| later.inherited_at = Some(header.at));
-        }
-        Ok(decided.standing)
+        let (digest, links) = (half(&record.facts.content_digest), record.facts.links);
+        let version = |subject| Version { subject: half(&subject), digest, links, seq, at, recorded_at, outcome };
+        self.versions.extend(subject.map(version));
+        Ok(())
     }
 
-    /// Fails if two entries hold one run without saying so, which would count it twice or hide a conflict.
-    pub fn finish(mut self) -> Result<(), Fault> {
-        self.firsts.sort_unstable();
-        match self.firsts.array_windows().find(|[a, b]| a.0 == b.0) {
-            Some([(_, first), (_, second)]) => {
-                Err(Fault::at_entry(Stage::Record, *second, format!("has the id of entry {first}, but no link to it")))
+    pub fn add_closed(&mut self, header: &Header) {
+        self.closed.extend(header.about.map(|about| (about, header.seq)));
+    }
+
+    /// `live_outside` holds the records outside the scope that have not failed.
+    pub fn decide(mut self, live_outside: &SeqSet, rank: impl Fn(&Version) -> Rank) -> Result<Decisions, Fault> {
+        self.versions.sort_unstable_by_key(|version| (version.subject, version.seq));
+        self.closed.sort_unstable();
+        let mut decisions = Decisions::default();
+        for group in self.versions.chunk_by(|a, b| a.subject == b.subject) {
+            let has_rival_outside = self.has_rival_outside(group, live_outside);
+            if group.len() > 1 || has_rival_outside || self.links.contains_key(&group[0].seq) {
+                let lines = self.lines(group)?.into_iter().zip(group);
+                let members = lines.map(|(line, version)| Member { version, line, rank: rank(version) });
+                decisions.add_group(members.collect(), has_rival_outside);
             }
-            None => Ok(()),
         }
+        Ok(decisions)
     }
 
-    /// Decides for every version of the run that begins at `seq`, and returns the decision for that first one.
-    fn decide(&mut self, seq: u64, record: &RecordEntry, subject: Subject) -> Decided {
-        let mut versions = self.versions_from(seq, record);
-        let outside = &self.survey.followers.contested_from_outside;
-        let is_contested_outside =
-            record.link.is_some() || versions.iter().any(|version| outside.contains(&version.seq));
-
-        // Longest first, so a version is a copy unless its verdict beats every one before it in its line.
-        versions.sort_unstable_by_key(|version| (version.line, Reverse((version.links, version.verdict)), version.seq));
-        let lines = || versions.chunk_by(|a, b| a.line == b.line);
-        let mut survivors = HashSet::new();
-        for line in lines() {
-            let mut best = Verdict::Invalid;
-            survivors.extend(line.iter().filter_map(|version| {
-                (version.verdict > best).then(|| {
-                    best = version.verdict;
-                    version.seq
-                })
-            }));
+    /// A line is the versions of a run that are all the start of one chain. It is named after its first entry.
+    fn lines(&self, group: &[Version]) -> Result<Vec<u64>, Fault> {
+        let mut lines = Vec::with_capacity(group.len());
+        for version in group {
+            lines.push(match self.links.get(&version.seq) {
+                Some((Link::Extends | Link::Within, about)) => {
+                    let earlier = group.binary_search_by_key(about, |earlier| earlier.seq);
+                    let earlier = earlier.map_err(|_| false_link(version.seq))?;
+                    (group[earlier].at == version.at).then(|| lines[earlier]).ok_or_else(|| false_time(version.seq))?
+                }
+                Some((Link::Conflicts, _)) | None => version.seq,
+            });
         }
-        let candidates = versions.iter().filter(|version| survivors.contains(&version.seq));
-        let counted =
-            candidates.min_by_key(|version| (Reverse(version.verdict), version.seq)).map(|version| version.seq);
+        Ok(lines)
+    }
 
-        for line in lines() {
-            for (position, version) in line.iter().enumerate() {
-                let standing = match (version.verdict, survivors.contains(&version.seq), counted == Some(version.seq)) {
-                    (Verdict::Invalid, ..) => Standing::Unusable,
-                    (_, false, _) => Standing::Copy,
-                    (_, true, false) => Standing::Conflict,
-                    _ if survivors.len() > 1 || is_contested_outside => Standing::Contested,
-                    _ => Standing::Counted,
+    /// A copy shares its original's period and agent, so a version that lies outside has other content.
+    fn has_rival_outside(&self, group: &[Version], live_outside: &SeqSet) -> bool {
+        let linked = |version: &Version| [Some(version.seq), self.links.get(&version.seq).map(|(_, about)| *about)];
+        let mut waiting: Vec<_> = group.iter().flat_map(linked).flatten().collect();
+        waiting.sort_unstable();
+        waiting.dedup();
+        while let Some(seq) = waiting.pop() {
+            if live_outside.contains(seq) {
+                return true;
+            }
+            let followers = &self.closed[self.closed.partition_point(|(about, _)| *about < seq)..];
+            waiting.extend(followers.iter().take_while(|(about, _)| *about == seq).map(|(_, follower)| follower));
+        }
+        false
+    }
+}
+
+struct Member<'a> {
+    version: &'a Version,
+    line: u64,
+    rank: Rank,
+}
+
+/// For each record that has another version. Any other is counted, if it is usable.
+#[derive(Default)]
+pub struct Decisions(HashMap<u64, Decided>);
+
+pub struct Decided {
+    pub standing: Standing,
+    pub line: u64,
+    /// For the longest version of a line: the length and digest of the others, which its chain must pass through.
+    must_contain: Box<[(u64, Half)]>,
+}
+
+impl Decisions {
+    pub fn of(&self, seq: u64) -> Option<&Decided> {
+        self.0.get(&seq)
+    }
+
+    fn add_group(&mut self, mut members: Vec<Member<'_>>, has_rival_outside: bool) {
+        // Longest first, so a version is a copy unless its signature beats every one before it in its line.
+        members.sort_unstable_by_key(|member| {
+            (member.line, Reverse((member.version.links, member.rank)), member.version.seq)
+        });
+        let mut survivors = Vec::new();
+        for line in members.chunk_by(|a, b| a.line == b.line) {
+            let mut best = None;
+            for (position, Member { version, rank, line: first }) in line.iter().enumerate() {
+                let standing = match rank.verdict {
+                    Verdict::Invalid => Standing::Unusable,
+                    _ if Some(*rank) <= best => Standing::Copy,
+                    _ => {
+                        best = Some(*rank);
+                        survivors.push((Reverse(*rank), version.seq));
+                        Standing::Conflict
+                    }
                 };
                 let shorter = if position == 0 { &line[1..] } else { &[] };
-                let must_contain = shorter.iter().map(|version| (version.links, version.digest)).collect();
-                self.ahead.insert(version.seq, Decided { standing, subject, inherited_at: None, must_contain });
+                let must_contain = shorter.iter().map(|other| (other.version.links, other.version.digest)).collect();
+                self.0.insert(version.seq, Decided { standing, line: *first, must_contain });
             }
         }
-        self.ahead.remove(&seq).expect("the first version is one of the versions")
-    }
-
-    fn versions_from(&self, seq: u64, record: &RecordEntry) -> Vec<Version> {
-        let (links, digest) = (record.facts.links, record.facts.content_digest);
-        let mut versions = vec![Version { seq, line: seq, links, digest, verdict: self.verdict(seq, &record.outcome) }];
-        let mut visited = 0;
-        while let Some(&Version { seq, line, .. }) = versions.get(visited) {
-            versions.extend(self.survey.followers.of(seq).map(
-                |&Follower { seq, link, links, digest, ref outcome }| {
-                    let line = if link == Link::Conflicts { seq } else { line };
-                    Version { seq, line, links, digest, verdict: self.verdict(seq, outcome) }
-                },
-            ));
-            visited += 1;
+        if let Some(leader) = survivors.iter().min().and_then(|(_, seq)| self.0.get_mut(seq)) {
+            leader.standing =
+                if survivors.len() > 1 || has_rival_outside { Standing::Contested } else { Standing::Counted };
         }
-        versions
     }
+}
 
-    fn verdict(&self, seq: u64, on_arrival: &Outcome) -> Verdict {
-        self.survey.outcome(seq, on_arrival).verdict(&self.survey.trust)
+impl Decided {
+    /// `chain` is the record's own, recomputed from its text.
+    pub fn check_chain(&self, seq: u64, chain: &[Digest]) -> Result<(), Fault> {
+        let contains =
+            |(links, digest): &(u64, Half)| chain.get(links.wrapping_sub(1) as usize).map(half) == Some(*digest);
+        match self.must_contain.iter().all(contains) {
+            true => Ok(()),
+            false => Err(Fault::at_entry(Stage::Record, seq, "does not contain a version that it is said to replace")),
+        }
     }
 }
 
 fn false_link(seq: u64) -> Fault {
     Fault::at_entry(Stage::Record, seq, "its link to another version of the record is not true")
+}
+
+fn false_time(seq: u64) -> Fault {
+    Fault::at_entry(Stage::Record, seq, "the header's time is not the record's")
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Run, content_digest, end_time, first_run_id, run_event};
 use crate::record::{
-    Block, Facts, Format, Gaps, Model, RunFacts,
+    Biometric, Block, Facts, Format, Gaps, Model, RunFacts,
     facts::{label, time},
 };
 
@@ -27,11 +27,13 @@ impl Run<'_> {
             tool_errors: 0,
             blocks: Vec::new(),
             gaps: Gaps::default(),
+            biometric: None,
         };
 
         let (mut models, mut blocks) = (BTreeSet::new(), BTreeMap::new());
         for event in events.elements() {
             run.gaps.time += u64::from(time(event.get("ts_start")).is_none());
+            Biometric::note(&mut run.biometric, event);
             let kind = event.get("type");
             if kind.is("llm") {
                 let tokens = event.get("usage").get("total_tokens").number().unwrap_or(0.0);

@@ -1,5 +1,6 @@
 //! Runback audit records: one run's events, chained and signed.
 
+mod biometric;
 mod cassette;
 mod facts;
 mod seal;

@@ -1,38 +1,78 @@
-//! The section on controls: each framework's results, and the rule behind each.
+//! The sections on controls: each framework's results, each control in full, and the cross-references.
 
-use super::{Block, Cell, Tone, field, number, table, text};
+use super::{Block, Cell, Tone, cut_note, field, number, table, text};
 use crate::{
-    controls::{ControlResult, Framework, Status},
+    controls::{ControlResult, Exhibit, Framework, Listed, Reason, Status},
     pack::Summary,
-    period::Period,
-    text::{capitalised, with_commas},
+    register::{Register, When},
+    text::{capitalised, shortened, with_commas},
 };
 
-pub fn blocks(summary: &Summary) -> Vec<Block> {
+pub fn results(summary: &Summary) -> Vec<Block> {
     let mut blocks = vec![Block::Paragraph(
-        "Each control is tested by a rule over the records in scope. The requirements are paraphrased, and the rules \
-         are Tickmark's design, not law. A control with nothing to test has no evidence; it does not pass."
+        "Each control is tested by rules over the records and registers in scope. The requirements are paraphrased, and \
+         the rules are Tickmark's design, not law. A control with nothing to test has no evidence; it does not pass."
             .into(),
     )];
-    for framework in &summary.frameworks {
-        let results: Vec<_> = summary.controls.iter().filter(|result| result.framework == framework.id).collect();
-        blocks.push(Block::Heading(text(&framework.name)));
-        blocks.push(Block::Paragraph(introduction(framework, &summary.manifest.terms.period)));
-        let columns = [("Control", 13), ("Citation", 8), ("Result", 7), ("#Tested", 4), ("#Failing", 4)];
-        blocks.push(table(&columns, results.iter().map(|result| row(result))));
-    }
-    for result in summary.controls.iter().filter(|result| result.citation.is_some()) {
-        blocks.push(Block::Heading(text(format!("{} ({})", result.title, result.id))));
-        blocks.push(Block::Fields(detail(result)));
+    for framework in summary.frameworks.iter().filter(|framework| !framework.controls.is_empty()) {
+        let row = |result: &ControlResult| {
+            let citation = text(result.citation.as_deref().unwrap_or("Not in the edition in force"));
+            vec![text(&result.title), citation, badge(result), number(result.population), number(result.failed)]
+        };
+        blocks.extend([Block::Heading(text(&framework.name)), Block::Paragraph(introduction(framework, summary))]);
+        let columns = [("Control", 13), ("Citation", 9), ("Result", 8), ("#Tested", 4), ("#Failing", 4)];
+        blocks.push(table(&columns, summary.results_of(framework).map(row)));
     }
     blocks
 }
 
-fn introduction(framework: &Framework, period: &Period) -> String {
-    let editions = framework.editions_in(period).iter().map(|edition| edition.name.as_str());
+pub fn details(summary: &Summary) -> Vec<Block> {
+    let mut blocks = vec![Block::Paragraph(
+        "An entry's number leads to its row in population.csv or the workbook. A failed run, tool error or policy block \
+         is a signal, not an incident: a person decides that. What an invalid record says of itself is only a claim."
+            .into(),
+    )];
+    for result in summary.controls.iter().filter(|result| result.citation.is_some()) {
+        blocks.extend([
+            Block::Heading(text(format!("{} ({})", result.title, result.id))),
+            Block::Fields(detail(result, summary)),
+        ]);
+        for (reason, listed) in &result.exceptions {
+            blocks.extend(exceptions(*reason, listed, summary));
+        }
+        blocks.extend(responses(result, summary));
+    }
+    blocks
+}
+
+pub fn references(summary: &Summary) -> Vec<Block> {
+    let mut blocks = vec![Block::Paragraph(
+        "These clauses are not tested. The controls beside each are supporting evidence only, and show no conformity."
+            .into(),
+    )];
+    for framework in summary.frameworks.iter().filter(|framework| !framework.references.is_empty()) {
+        let support = |id: &String| {
+            summary
+                .controls
+                .iter()
+                .find(|result| result.id == *id)
+                .map(|result| format!("{id}: {}", result.label().to_lowercase()))
+        };
+        let rows = framework.references.iter().map(|reference| {
+            let supporters: Vec<_> = reference.supported_by.iter().filter_map(support).collect();
+            vec![text(&reference.id), text(&reference.title), text(supporters.join("; "))]
+        });
+        blocks.extend([Block::Heading(text(&framework.name)), Block::Paragraph(introduction(framework, summary))]);
+        blocks.push(table(&[("Clause", 4), ("Topic", 9), ("Supporting evidence", 10)], rows));
+    }
+    blocks
+}
+
+fn introduction(framework: &Framework, summary: &Summary) -> String {
+    let editions = framework.editions_in(&summary.manifest.terms.period).iter().map(|edition| edition.name.as_str());
     let mut sentences = vec![format!("Cited from {}.", editions.collect::<Vec<_>>().join(" and "))];
-    if framework.is_readiness(period) {
-        sentences.push("The period starts before these duties apply, so the results show readiness only.".into());
+    if summary.results_of(framework).any(|result| result.readiness) {
+        sentences.push("Where the period starts before a duty applies, its result shows readiness only.".into());
     }
     if !framework.is_released() {
         sentences.push("This definition is the operator's own, not one that Tickmark released.".into());
@@ -41,57 +81,98 @@ fn introduction(framework: &Framework, period: &Period) -> String {
     sentences.join(" ")
 }
 
-fn row(result: &ControlResult) -> Vec<Cell> {
-    let citation = text(result.citation.as_deref().unwrap_or("Not in the edition in force"));
-    vec![text(&result.title), citation, badge(result.result), number(result.population), number(result.failed)]
-}
-
-fn detail(result: &ControlResult) -> Vec<(String, Cell)> {
+fn detail(result: &ControlResult, summary: &Summary) -> Vec<(String, Cell)> {
     let control = &result.control;
-    let mut citation = result.citation.clone().unwrap_or_default();
+    let mut citation = capitalised(result.citation.as_deref().unwrap_or_default());
     if !control.secondary_sources.is_empty() {
-        citation += &format!(". The {} numbering is from secondary sources.", control.secondary_sources.join(" and "));
+        citation += &format!("; the {} numbering is from secondary sources", control.secondary_sources.join(" and "));
     }
     let label = if result.readiness { "Result (readiness)" } else { "Result" };
-    let mut fields = vec![
-        (label.into(), badge(result.result)),
-        field("Requirement", format!("{} {}", control.requirement, capitalised(&citation))),
-        field("Rule", control.rule.description()),
-    ];
-    if result.population > 0 {
-        let counts = [
-            (result.passed, "passed"),
-            (result.failed, "failed"),
-            (result.open, "open, not yet due"),
-            (result.unconfirmed, "would pass, but no trusted key confirms them"),
-            (result.asserted, "of those tested are asserted by the operator"),
-        ];
-        let counts = counts
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{} {what}", with_commas(count)));
-        fields.push(field(
-            "Population",
-            format!("{} tested: {}.", with_commas(result.population), counts.collect::<Vec<_>>().join("; ")),
-        ));
+    let mut fields =
+        vec![(label.into(), badge(result)), field("Requirement", format!("{} {citation}.", control.requirement))];
+    fields.extend(result.why.map(|why| field("Why", format!("{}.", why.description()))));
+    if result.result != Status::NotApplicable {
+        fields.push(field("Rule", control.description()));
+        let chosen = summary.settings.starts.get(&result.id).map(|day| format!(" The operator applies it from {day}."));
+        fields.extend(
+            control
+                .reading
+                .iter()
+                .map(|reading| field("Our reading", format!("{reading}{}", chosen.as_deref().unwrap_or_default()))),
+        );
     }
-    for (label, lists) in [("Exceptions", &result.exceptions), ("Open", &result.open_items)] {
-        let reasons: Vec<_> = lists
-            .iter()
-            .map(|(reason, list)| format!("{} ({}).", reason.description(), with_commas(list.count)))
-            .collect();
-        fields.extend((!reasons.is_empty()).then(|| field(label, reasons.join(" "))));
+    fields.extend((result.population > 0).then(|| field("Population", format!("{}.", result.counts_in_words()))));
+    let open: Vec<_> = result
+        .open_items
+        .iter()
+        .map(|(reason, list)| format!("{} ({}).", reason.description(), with_commas(list.count)))
+        .collect();
+    fields.extend((!open.is_empty()).then(|| field("Open", open.join(" "))));
+    if let Some((what, state)) = control.supporting_document.as_ref().zip(result.document) {
+        fields.push(field("Beyond the rule", format!("It also needs {what}. {}.", state.label())));
     }
-    fields.extend(control.beyond_logs.iter().map(|beyond| field("Logs cannot show", beyond)));
+    let documents = summary.rows(Register::Document).filter(|document| result.documents.contains(document.seq));
+    let named = documents.map(|document| {
+        let [title, approver] =
+            ["title", "approver"].map(|name| shortened(document.row.text(name).unwrap_or_default(), 100));
+        let kind = if document.row.has("type", "nil") { "nil attestation, " } else { "" };
+        format!("{title} ({kind}approved by {approver})")
+    });
+    let named: Vec<_> = named.collect();
+    let rest = if named.len() > 5 { format!("; and {} more", named.len() - 5) } else { String::new() };
+    fields.extend(
+        (!named.is_empty())
+            .then(|| field("Management asserts", format!("{}{rest}.", named[..named.len().min(5)].join("; ")))),
+    );
     fields
 }
 
-fn badge(status: Status) -> Cell {
-    let tone = match status {
+fn exceptions(reason: Reason, listed: &Listed, summary: &Summary) -> Vec<Block> {
+    let calendar = summary.manifest.workspace.calendar;
+    let row = |Exhibit { seq, id, agent, at, detail }: &Exhibit| {
+        let cut = |text: &Option<String>| shortened(text.as_deref().unwrap_or_default(), 100);
+        let at = at.map(|at| if let When::At(time) = at { super::when(time, summary) } else { at.local(calendar) });
+        vec![
+            text(seq.to_string()),
+            Cell::Code(cut(id)),
+            text(cut(agent)),
+            text(cut(&at)),
+            text(detail.clone().unwrap_or_default()),
+        ]
+    };
+    let title = format!("Exception: {} ({})", reason.description(), with_commas(listed.count));
+    let columns = [("#Entry", 4), ("Id", 10), ("Agent", 9), ("Time", 8), ("Detail", 11)];
+    let mut blocks = vec![Block::Caption(title), table(&columns, listed.exhibits.iter().map(row))];
+    blocks.extend(cut_note(listed.exhibits.len(), listed.count, "first", "controls.json lists them all."));
+    blocks
+}
+
+fn responses(result: &ControlResult, summary: &Summary) -> Vec<Block> {
+    const SHOWN: usize = 5;
+    let all = summary.rows(Register::Response).filter(|response| result.responses.contains(response.seq));
+    let points: Vec<_> = all
+        .map(|response| {
+            let [words, owner] = ["response", "owner"].map(|name| response.row.text(name).unwrap_or_default());
+            let about = response.row.text("entry").map(|entry| format!("On entry {entry}: ")).unwrap_or_default();
+            format!("{about}{} ({owner}, {})", shortened(words, 1500), super::when(response.recorded_at, summary))
+        })
+        .collect();
+    let note = cut_note(SHOWN, points.len() as u64, "first", "The workbook has them all.");
+    let points: Vec<_> = points.into_iter().take(SHOWN).collect();
+    let callout = (!points.is_empty()).then(|| Block::Callout {
+        tone: Tone::Neutral,
+        title: "Management's response".into(),
+        points,
+    });
+    callout.into_iter().chain(note).collect()
+}
+
+pub fn badge(result: &ControlResult) -> Cell {
+    let tone = match result.result {
         Status::Pass => Tone::Good,
         Status::Exception => Tone::Bad,
         Status::Open | Status::NeedsDocument => Tone::Caution,
         Status::NoEvidence | Status::NotApplicable => Tone::Neutral,
     };
-    Cell::Badge(tone, status.label().into())
+    Cell::Badge(tone, result.label().into())
 }

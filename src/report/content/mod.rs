@@ -1,10 +1,14 @@
 //! What the report says. Its length does not grow with the number of records, and every cut list says so.
 
 mod controls;
-mod exceptions;
+mod cut_off;
 mod ledger;
+mod overview;
+mod registers;
 mod totals;
 
+pub use cut_off::day_range;
+pub use ledger::keys;
 pub use totals::daily;
 
 use super::document::{Align, Block, Cell, Column, Document, Figure, Section, Table, Tone};
@@ -13,6 +17,7 @@ use crate::{
     ledger::Content,
     pack::{Manifest, Summary},
     text::{counted, shortened, with_commas},
+    timestamp::Timestamp,
 };
 
 pub fn document(summary: &Summary) -> Document {
@@ -28,9 +33,14 @@ pub fn document(summary: &Summary) -> Document {
         created: manifest.as_at.utc(),
         cover: cover(summary),
         sections: vec![
-            section("Totals", totals::blocks(manifest)),
-            section("Control results", controls::blocks(summary)),
-            section("Exceptions", exceptions::blocks(summary)),
+            section("Summary", overview::blocks(summary)),
+            section("Activity", totals::blocks(summary)),
+            section("Cut-off and completeness", cut_off::blocks(manifest)),
+            section("Control results", controls::results(summary)),
+            section("Incidents and deadlines", registers::incidents(summary)),
+            section("Each control", controls::details(summary)),
+            section("Registers and documents", registers::others(summary)),
+            section("Related frameworks", controls::references(summary)),
             section("Checkpoints and keys", ledger::checkpoints_and_keys(summary)),
             section("How to verify", ledger::how_to_verify(summary)),
         ],
@@ -71,13 +81,9 @@ fn cover(summary: &Summary) -> Vec<Block> {
         ("Key fingerprint".into(), Cell::Code(summary.manifest.signer.fingerprint().to_string())),
     ];
     fields.extend(terms.challenge.iter().map(|challenge| field("Auditor's challenge", shortened(challenge, 160))));
+    fields.extend(summary.manifest.supersession_in_words().map(|words| field("Supersedes", shortened(&words, 500))));
 
     let failing = summary.controls.iter().filter(|control| control.result == Status::Exception).count() as u64;
-    let figure = |label: &str, value: u64, tone| Figure {
-        label: label.into(),
-        value: with_commas(value),
-        tone: if value > 0 { tone } else { Tone::Neutral },
-    };
     vec![
         Block::Fields(fields),
         Block::Figures(vec![
@@ -100,6 +106,15 @@ fn cover_scope(manifest: &Manifest) -> String {
         words if words.chars().count() <= 200 => words,
         _ => format!("Only {}, named in manifest.json", counted(manifest.terms.agents.len() as u64, "agent")),
     }
+}
+
+fn figure(label: &str, value: u64, tone: Tone) -> Figure {
+    Figure { label: label.into(), value: with_commas(value), tone: if value > 0 { tone } else { Tone::Neutral } }
+}
+
+/// To the minute, in the workspace's zone.
+fn when(time: Timestamp, summary: &Summary) -> String {
+    time.utc().with_timezone(&summary.manifest.workspace.calendar.zone).format("%Y-%m-%d %H:%M").to_string()
 }
 
 fn field(label: &str, text: impl Into<String>) -> (String, Cell) {

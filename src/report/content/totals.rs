@@ -1,27 +1,27 @@
-//! The section on totals: what is in scope, by kind, by day and by agent.
+//! The section on activity: what is in scope, by day and by agent.
 
 use std::cmp::Reverse;
 
-use super::{Block, Tone, cut_note, number, table, text};
+use super::{Block, Tone, cut_note, figure, number, table, text};
 use crate::{
-    pack::{Manifest, Totals},
+    pack::{Manifest, Summary, Totals},
     report::document::{Bar, Chart},
-    text::{counted, shortened},
+    text::shortened,
 };
 
-pub fn blocks(manifest: &Manifest) -> Vec<Block> {
-    let totals = &manifest.totals;
+pub fn blocks(summary: &Summary) -> Vec<Block> {
+    let (manifest, totals) = (&summary.manifest, &summary.manifest.totals);
     let mut blocks = Vec::new();
     match totals.records.total {
         0 => blocks
             .push(Block::Paragraph("The ledger holds no record in this scope, so this pack has no evidence.".into())),
         _ => blocks.extend(
-            [composition(totals), Block::Chart(daily(manifest)), Block::Heading(text("By agent"))]
+            [Block::Chart(daily(manifest)), signals(totals), Block::Heading(text("By agent"))]
                 .into_iter()
                 .chain(agents(totals)),
         ),
     }
-    let points = totals.cautions();
+    let points = summary.cautions();
     blocks.extend((!points.is_empty()).then(|| Block::Callout {
         tone: Tone::Caution,
         title: "To weigh with these totals".into(),
@@ -30,23 +30,13 @@ pub fn blocks(manifest: &Manifest) -> Vec<Block> {
     blocks
 }
 
-fn composition(totals: &Totals) -> Block {
-    let activity = [
-        counted(totals.errored, "reported failure"),
-        counted(totals.policy_blocks, "policy block"),
-        counted(totals.tool_errors, "tool error"),
-        counted(totals.unfinished, "unfinished run"),
-    ];
-    let rows = [
-        ("Runs", totals.runs, "Each run of an agent, counted once".into()),
-        ("Receipts", totals.receipts, "Each signed receipt for an action, counted once".into()),
-        ("Copies", totals.copies, "Shorter or repeated downloads of a record above".into()),
-        ("Conflicts", totals.conflicts, "Other content under the id of a record above".into()),
-        ("Unusable", totals.unusable, "Failed their checks, or hold nothing that is signed".into()),
-        ("Records in scope", totals.records.total, format!("With {}", activity.join(", "))),
-    ];
-    let row = |(kind, count, meaning): (&str, u64, String)| vec![text(kind), text(meaning), number(count)];
-    table(&[("Kind", 3), ("Meaning", 11), ("#Records", 2)], rows.map(row))
+fn signals(totals: &Totals) -> Block {
+    Block::Figures(vec![
+        figure("Reported failures", totals.errored, Tone::Caution),
+        figure("Policy blocks", totals.policy_blocks, Tone::Caution),
+        figure("Tool errors", totals.tool_errors, Tone::Caution),
+        figure("Unfinished runs", totals.unfinished, Tone::Caution),
+    ])
 }
 
 /// A long period gets one bar for several days.

@@ -45,6 +45,11 @@ fn block_strips(block: &Block) -> Vec<Strip> {
     match block {
         Block::Heading(cell) => heading(cell),
         Block::Paragraph(text) => paragraph(text, BODY, 0.0, BODY_WIDTH),
+        Block::Caption(text) => {
+            let mut strips = paragraph(text, super::theme::COLUMN_TITLE, 0.0, BODY_WIDTH);
+            flow::keep_with_next(&mut strips);
+            strips
+        }
         Block::Note(text) => paragraph(text, NOTE, 0.0, BODY_WIDTH),
         Block::Bullets(points) => bullets(points, TEAL, 2.0, BODY_WIDTH),
         Block::Callout { tone, title, points } => callout(*tone, title, points),
@@ -61,7 +66,8 @@ fn space_between(previous: Option<&Block>, block: &Block) -> f32 {
         (None, _) => 10.0,
         (Some(Block::Heading(_)), _) => 5.0,
         (_, Block::Heading(_)) => 18.0,
-        (_, Block::Note(_)) => 7.0,
+        (Some(Block::Caption(_)), _) => 4.0,
+        (_, Block::Note(_) | Block::Caption(_)) => 7.0,
         (Some(Block::Paragraph(_)), Block::Paragraph(_) | Block::Bullets(_) | Block::Commands(_)) => 7.0,
         (Some(Block::Paragraph(_)), _) => 11.0,
         _ => 16.0,

@@ -17,7 +17,7 @@ mod table;
 mod text;
 mod theme;
 
-use super::document::Document;
+use super::document::{Align, Block, Cell, Column, Document, Table};
 use drawing::Drawing;
 use flow::Flow;
 
@@ -51,14 +51,23 @@ struct Bookmark {
 
 impl Layout {
     fn of(document: &Document) -> Self {
+        // The contents take the same room whatever their page numbers, so a second pass gets those right.
+        Self::with_contents(document, &Self::with_contents(document, &[]).bookmarks)
+    }
+
+    fn with_contents(document: &Document, known: &[Bookmark]) -> Self {
         let mut flow = Flow::default();
         flow.pour(furniture::masthead(document).into_iter().chain(blocks::strips(&document.cover)).collect());
         if !document.sections.is_empty() {
-            flow.turn_page();
+            flow.pour(blocks::strips(&contents(document, known)));
         }
 
         let mut bookmarks = Vec::new();
         for (number, section) in (1..).zip(&document.sections) {
+            // The first section is the summary, which has a page to itself.
+            if number <= 2 {
+                flow.turn_page();
+            }
             let mut strips = blocks::section_title(number, &section.title);
             strips.extend(blocks::strips(&section.blocks));
             bookmarks.push(Bookmark { title: format!("{number}. {}", section.title), page: flow.pour(strips) });
@@ -68,6 +77,23 @@ impl Layout {
         furniture::add_margins(document, &mut pages);
         Self { pages, bookmarks }
     }
+}
+
+/// In two columns, so that they fit under the cover.
+fn contents(document: &Document, known: &[Bookmark]) -> [Block; 1] {
+    let entry = |index: usize| match document.sections.get(index) {
+        Some(section) => {
+            [format!("{}. {}", index + 1, section.title), known.get(index).map_or(0, |known| known.page).to_string()]
+        }
+        None => Default::default(),
+    };
+    let half = document.sections.len().div_ceil(2);
+    let rows =
+        (0..half).map(|index| entry(index).into_iter().chain(entry(index + half)).map(Cell::Text).collect()).collect();
+    let column = |(title, weight, align): (&str, u8, Align)| Column { title: title.into(), weight, align };
+    let columns =
+        [("Contents", 7, Align::Start), ("Page", 2, Align::Start), ("", 7, Align::Start), ("Page", 1, Align::End)];
+    [Block::Table(Table { columns: columns.map(column).into(), rows })]
 }
 
 #[cfg(test)]

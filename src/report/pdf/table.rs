@@ -82,6 +82,7 @@ pub fn cell_lines(cell: &Cell, style: Style, span: Span) -> Vec<Drawing> {
     let style = match cell {
         Cell::Text(_) => style,
         Cell::Code(_) => style.fixed_width(),
+        Cell::Link(..) => style,
         Cell::File(_) => style.fixed_width().coloured(TEAL),
         Cell::Badge(tone, text) => return badge_lines(*tone, text, style, span),
     };

@@ -91,7 +91,8 @@ fn bookmarks_point_at_their_sections() {
     document.sections.push(Section { title: "Limits".into(), blocks: Vec::new() });
     let bookmarks = Layout::of(&document).bookmarks;
     let found: Vec<_> = bookmarks.iter().map(|bookmark| (bookmark.title.as_str(), bookmark.page)).collect();
-    assert_eq!(found, [("1. Records", 2), ("2. Limits", 3)]);
+    assert_eq!(found, [("1. Records", 2), ("2. Limits", 4)]);
+    assert!(["1. Records", "2", "2. Limits", "4"].iter().all(|text| has(&pages(&document)[0], text)));
 }
 
 #[test]

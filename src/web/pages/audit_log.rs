@@ -90,7 +90,7 @@ pub fn checkpoints(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let older = checkpoints.split_off(checkpoints.len().min(PAGE as usize)).pop().map(|(next, _)| next.size + 1);
     let frame = Frame::new(request, "/audit-log", "Checkpoints");
     let (first, next) = pages(request, before, older);
-    Reply::page(&Checkpoints { frame, key: viewer.genesis().key, checkpoints, first, next })
+    Reply::page(&Checkpoints { frame, key: viewer.public_key()?, checkpoints, first, next })
 }
 
 pub fn download_head(_: &Request, viewer: &Viewer) -> Result<Reply> {

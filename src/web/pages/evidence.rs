@@ -4,12 +4,11 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use anyhow::Result;
 use askama::Template;
-use chrono::NaiveDate;
 
 use super::{packs::PackRow, period_view::PeriodView};
 use crate::{
     app::{
-        daily_chart,
+        daily_chart, day_range,
         portal::{Job, Viewer},
     },
     controls::{Reason, Status},
@@ -40,7 +39,7 @@ struct Page<'a> {
 }
 
 struct Exception {
-    description: &'static str,
+    description: String,
     control: String,
     href: String,
     count: u64,
@@ -63,7 +62,9 @@ impl Share {
 pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
     PeriodView::show(request, viewer, Frame::new(request, "/evidence", "Evidence"), |frame, view| {
         viewer.note_opened("Evidence", Some(&view.period), None)?;
-        let (summary, silent) = (&*view.summary, silent_days(&view, viewer));
+        let summary = &*view.summary;
+        let silent: Vec<_> =
+            view.totals().silent_days(&view.period, viewer.genesis().calendar.day_of(summary.manifest.as_at)).collect();
         let mut agents: Vec<_> = summary.manifest.totals.agents.iter().collect();
         agents.sort_by_key(|(_, totals)| Reverse(totals.records.total));
         let runs_of = |name| view.link("/runs", "agent", &viewer.genesis().id.agent(name).to_string());
@@ -91,20 +92,6 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
             jobs: viewer.jobs()?.into_iter().filter(|job| job.order.period == view.period).collect(),
         })
     })
-}
-
-/// The days that have ended without a record.
-fn silent_days(view: &PeriodView, viewer: &Viewer) -> Vec<NaiveDate> {
-    let (today, active) =
-        (viewer.genesis().calendar.day_of(view.summary.manifest.as_at), &view.summary.manifest.totals.days);
-    view.period.days().take_while(|day| *day < today).filter(|day| !active.contains_key(day)).collect()
-}
-
-fn day_range(days: &[NaiveDate]) -> String {
-    match days {
-        [first, .., last] => format!("{} to {}", first.format("%-d %b"), last.format("%-d %b")),
-        days => days.iter().map(|day| day.format("%a %-d %b").to_string()).collect(),
-    }
 }
 
 /// One row for each reason, under the first control that has it.

@@ -42,7 +42,7 @@ struct Page<'a> {
 /// One set of a control's entries.
 struct EntryList {
     badge: Badge,
-    description: &'static str,
+    description: String,
     count: u64,
     href: String,
     is_current: bool,
@@ -86,7 +86,7 @@ pub fn control(request: &Request, viewer: &Viewer) -> Result<Reply> {
         sets.push((
             "all".into(),
             Badge::new("plain", "Tested"),
-            "Every record that the rule tested",
+            "Everything that the rules tested".into(),
             result.population,
             everything,
         ));
@@ -118,4 +118,8 @@ pub fn control(request: &Request, viewer: &Viewer) -> Result<Reply> {
 
 fn citation(result: &ControlResult) -> String {
     capitalised(result.citation.as_deref().unwrap_or("not in the edition in force"))
+}
+
+fn has_readiness(results: &[&ControlResult]) -> bool {
+    results.iter().any(|result| result.readiness)
 }

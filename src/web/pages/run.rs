@@ -160,7 +160,7 @@ fn controls(summary: &Summary, seq: u64, period: &Period, verdict: Verdict) -> V
             let reasons = lists.iter().filter(|(_, listed)| listed.entries.contains(seq));
             reasons.map(|(reason, _)| reason.description()).collect::<Vec<_>>()
         });
-        let badge = match (failed.is_empty(), open.is_empty(), result.control.rule.is_met_under(verdict)) {
+        let badge = match (failed.is_empty(), open.is_empty(), result.is_met_under(verdict)) {
             (false, ..) => Badge::status(Status::Exception),
             (true, false, _) => Badge::status(Status::Open),
             (true, true, false) => Badge::new("caution", "Unconfirmed"),

@@ -71,12 +71,12 @@ fn results(request: &Request) -> Result<Vec<(String, Checked)>> {
     }
     for text in texts {
         if let Some(fingerprint) = Digest::from_typed(&text) {
-            auditor.pack_signers.push(fingerprint);
+            auditor.pack_signers.add_fingerprint(fingerprint);
             continue;
         }
         let keys = parse_trust_file(&text).map_err(|error| Refused(format!("the key: {error}")))?;
         Refused::unless(trust.keys().len() + keys.len() <= 16, "give up to 16 keys")?;
-        auditor.pin(&keys);
+        auditor.pack_signers.add_keys(&keys);
         for key in keys {
             trust.add(key);
         }

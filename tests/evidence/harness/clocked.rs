@@ -27,7 +27,7 @@ impl Operator {
         let workspace = deployment.init(NewWorkspace { name: "Acme".into(), calendar, sample: false }).unwrap();
         let key = TrustedKey::Key(PublicKey::from_pem(&recorder().pem()).unwrap());
         workspace.trust(TrustRequest { keys: vec![key], ..Default::default() }).unwrap();
-        operator.write("workspace.pem", workspace.public_key().pem());
+        operator.write("workspace.pem", workspace.public_key().unwrap().pem());
         operator
     }
 

@@ -26,7 +26,7 @@ use crate::{
 #[test]
 fn a_damaged_zip_is_valid_only_with_the_files_that_were_signed() {
     let (site, files) = issued();
-    // Without its two large files, most of the pack is the ZIP's own structure.
+    // Without its large files, most of the pack is the ZIP's own structure.
     let files = signed(
         files
             .into_iter()
@@ -77,14 +77,14 @@ fn issued() -> (Site, Files) {
 
 fn verdict(site: &Site, zip: &[u8]) -> Verdict {
     let mut auditor = Auditor::default();
-    auditor.pin(&parse_trust_file(&workspace_key().pem()).unwrap());
+    auditor.pack_signers.add_keys(&parse_trust_file(&workspace_key().pem()).unwrap());
     site.write("mutant.zip", zip);
     verify(Container::open(&site.path("mutant.zip")), &auditor).unwrap().verdict()
 }
 
 /// These are signed, but not recomputed.
 fn is_for_people(name: &str) -> bool {
-    [".pdf", ".html", ".txt", ".xlsx"].iter().any(|extension| name.ends_with(extension))
+    name.starts_with("oscal/") || ["README.txt", "report.pdf", "index.html", "workbook.xlsx"].contains(&name)
 }
 
 fn values(text: &[u8]) -> serde_json::Result<Vec<String>> {

@@ -60,7 +60,7 @@ fn submitted(request: &Request) -> Result<TrustRequest> {
 }
 
 fn render(viewer: &Viewer, frame: Frame<'_>) -> Result<Reply> {
-    Reply::page(&Page { frame, keys: viewer.as_admin()?.trusted_keys()? })
+    Reply::page(&Page { frame, keys: viewer.as_admin()?.trusted()?.list.keys().to_vec() })
 }
 
 fn frame(request: &Request) -> Frame<'_> {

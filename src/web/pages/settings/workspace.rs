@@ -7,7 +7,7 @@ use chrono::Month;
 use crate::{
     app::{Refused, portal::Viewer},
     controls::{Control, Framework},
-    ledger::{Genesis, Settings},
+    ledger::Genesis,
     web::{frame::Frame, pages::problem::show_again, reply::Reply, request::Request},
 };
 
@@ -28,13 +28,13 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
 
 pub fn change(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let attempt = || {
-        let mut settings = Settings::default();
+        let mut intervals = std::collections::BTreeMap::new();
         for (control, default) in timed_controls() {
             let hours = request.form().parsed(&control.id).filter(|hours| *hours > 0);
             let hours = hours.ok_or_else(|| Refused(format!("{}: give a whole number of hours", control.title)))?;
-            settings.intervals.extend((hours != default).then_some((control.id, hours)));
+            intervals.extend((hours != default).then_some((control.id, hours)));
         }
-        viewer.as_admin()?.change_settings(settings)?;
+        viewer.as_admin()?.change_settings(|settings| settings.intervals = intervals)?;
         Ok(Reply::redirect("/settings/workspace?done=saved"))
     };
     attempt().or_else(|error| show_again(error, |message| render(request, viewer, Some(message))))
@@ -61,5 +61,5 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
 
 fn timed_controls() -> impl Iterator<Item = (Control, u32)> {
     let controls = Framework::built_in().into_iter().flat_map(|framework| framework.controls);
-    controls.filter_map(|control| control.rule.interval().map(|hours| (control, hours)))
+    controls.filter_map(|control| control.within_hours.map(|hours| (control, hours)))
 }

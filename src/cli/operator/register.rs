@@ -1,0 +1,135 @@
+//! `register`: loading and listing the registers.
+
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use super::StoreArgs;
+use crate::{
+    app::{Pending, SavedRows, Workspace},
+    cli::{
+        Exit,
+        output::{Out, warn},
+    },
+    register::{Mistakes, Register},
+    sheet::{DateOrder, csv_cell},
+    text::with_commas,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Load a CSV or XLSX sheet, whole or not at all. A row that is already there is corrected
+    #[command(after_help = "Example:\n  tickmark register import incidents incidents.xlsx")]
+    Import(ImportArgs),
+    /// Write an empty sheet with the register's headings
+    #[command(after_help = "Example:\n  tickmark register template incidents --out incidents.xlsx")]
+    Template {
+        kind: Register,
+        /// A .xlsx or .csv file [default: CSV on standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Print a register's current rows as CSV, or without KIND, the registers
+    #[command(after_help = "Example:\n  tickmark register list systems")]
+    List { kind: Option<Register> },
+}
+
+#[derive(clap::Args)]
+pub struct ImportArgs {
+    /// Such as systems, incidents or documents. `register list` names them all
+    kind: Register,
+    file: PathBuf,
+    /// How to read a date such as 01/02/2026, if the sheet's other dates do not show it
+    #[arg(long, value_enum)]
+    dates: Option<Order>,
+    /// For documents: the folder that holds the files that the sheet names
+    #[arg(long, value_name = "DIR")]
+    files: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+impl Command {
+    pub fn run(self, store: &StoreArgs, out: &mut Out) -> Result<Exit> {
+        match self {
+            Self::Import(args) => return store.with(|workspace| args.run(workspace, out)),
+            Self::List { kind: Some(register) } => return store.with(|workspace| list(register, workspace, out)),
+            Self::List { kind: None } => Register::ALL.iter().try_for_each(|register| {
+                out.line(format_args!("{:<12} {}", register.plural(), register.schema().purpose))
+            })?,
+            Self::Template { kind, out: None } => out.raw(&kind.csv_template())?,
+            Self::Template { kind, out: Some(path) } => {
+                ensure!(!path.exists(), "{} already exists, and may hold your rows", path.display());
+                let is_csv = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+                Pending::write_private(
+                    &path,
+                    &if is_csv { kind.csv_template().into() } else { kind.xlsx_template()? },
+                )?;
+                out.line(format_args!("Wrote {}", path.display()))?;
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+impl ImportArgs {
+    fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let mut sheet = Vec::new();
+        // One byte past the limit is enough for the sheet to be refused.
+        let read =
+            File::open(&self.file).and_then(|file| file.take(crate::sheet::MAX_FILE_BYTES + 1).read_to_end(&mut sheet));
+        read.with_context(|| format!("cannot read {}", self.file.display()))?;
+        let order = self
+            .dates
+            .map(|order| if let Order::DayFirst = order { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+        // Only a bare name is looked up, so that a sheet cannot pull other files of this machine into a pack.
+        let attach = |name: &str| {
+            let path = self
+                .files
+                .as_ref()
+                .filter(|_| Path::new(name).file_name() == Some(name.as_ref()))
+                .map(|folder| folder.join(name));
+            let keep = |path: PathBuf| {
+                workspace.keep_document(fs::File::open(&path)?).with_context(|| path.display().to_string())
+            };
+            path.filter(|path| path.is_file()).map(keep).transpose()
+        };
+        match workspace
+            .import_sheet(workspace.reader(self.kind, order), &sheet, attach)
+            .map_err(anyhow::Error::downcast::<Mistakes>)
+        {
+            Ok(SavedRows { new, corrected, unchanged }) => {
+                let [new, corrected, unchanged] = [new, corrected, unchanged].map(with_commas);
+                out.line(format_args!(
+                    "{}: {new} new, {corrected} corrected, {unchanged} unchanged",
+                    self.kind.schema().title
+                ))?;
+                Ok(Exit::Done)
+            }
+            Err(Ok(Mistakes(mistakes))) => {
+                mistakes.iter().for_each(|mistake| warn(format_args!("{}: {mistake}", self.file.display())));
+                warn("Nothing was loaded.");
+                Ok(Exit::Invalid)
+            }
+            Err(Err(error)) => Err(error),
+        }
+    }
+}
+
+fn list(register: Register, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+    out.raw(&register.csv_template())?;
+    for version in workspace.book(&[register])?.current(register) {
+        let shown = register.columns().map(|field| version.row.shown(field, workspace.genesis().calendar));
+        let cells: Vec<_> = shown.map(|text| csv_cell(&crate::text::visible_in_lines(&text)).into_owned()).collect();
+        out.raw(&(cells.join(",") + "\r\n"))?;
+    }
+    Ok(Exit::Done)
+}
