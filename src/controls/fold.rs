@@ -74,7 +74,7 @@ impl<'a> Fold<'a> {
                 let can_pass = result.is_met_under(record.verdict);
                 result.tally.add(record.header.seq, &test, can_pass, |reason| record_exhibit(&case, reason));
                 result.tally.asserted += u64::from(is_asserted);
-                result.tally.unclassified += u64::from(fit == Fit::Undecided);
+                result.tally.unclassified += u64::from(fit == Fit::Undecided && !record.outcome.is_failure());
                 if !test.exceptions.is_empty() {
                     on_exception(&result.id);
                 }

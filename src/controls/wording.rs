@@ -15,7 +15,18 @@ impl Control {
             hours if hours > 120 && hours % 24 == 0 => counted((hours / 24).into(), "day"),
             hours => counted(hours.into(), "hour"),
         };
-        self.rules.iter().map(|rule| rule.description(&interval)).collect::<Vec<_>>().join(" ")
+        let mut sentences: Vec<_> = self.rules.iter().map(|rule| rule.description(&interval)).collect();
+        // Rules over the same rows name them once.
+        sentences.dedup_by(|later, earlier| {
+            match later.split_once(": ").filter(|(rows, _)| earlier.starts_with(&format!("{rows}: "))) {
+                Some((_, test)) => {
+                    *earlier = format!("{}; {test}", earlier.trim_end_matches('.'));
+                    true
+                }
+                None => false,
+            }
+        });
+        sentences.join(" ")
     }
 
     /// Which agents it binds, if not all.

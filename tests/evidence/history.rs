@@ -88,3 +88,16 @@ fn since(operator: &Operator, kept: &str) -> Ran {
 }
 
 const KEPT: [&str; 2] = ["kept.json", "kept.zip"];
+
+#[test]
+fn a_second_pack_names_the_one_that_it_supersedes_with_the_reason_and_what_changed() {
+    let operator = Operator::holding(&[run("r1")]);
+    operator.run("pack --period 2026-Q3 --reason None --out pack.zip").says("there is none");
+    assert!(operator.pack("2026-Q3").report["supersedes"].is_null());
+    let first = crate::support::records::sha256(std::fs::read(operator.path("pack.zip")).unwrap());
+    operator.import(&[run("r2"), run("r3")]);
+    assert!(operator.pack("2026-07").report["supersedes"].is_null());
+    let issued = operator.pack("2026-Q3 --reason Late-runs");
+    assert_has(&issued.report, json!({"supersedes": {"sha256": first, "reason": "Late-runs"}, "changes": {"run": 2}}));
+    assert!(issued.pack.text("index.html").contains("Since then: 2 run entries. Reason: Late-runs"));
+}

@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub fn blocks(summary: &Summary) -> Vec<Block> {
-    const SHOWN: usize = 9;
+    const SHOWN: usize = 7;
     let frameworks = summary.frameworks.iter().filter(|framework| !framework.controls.is_empty());
     let by_framework = frameworks.map(|framework| {
         let count =
@@ -44,6 +44,12 @@ pub fn blocks(summary: &Summary) -> Vec<Block> {
         ),
     });
     blocks.extend(cut_note(SHOWN, pressing.len() as u64, "first", "The control results have them all."));
+    let points = summary.cautions();
+    blocks.extend((!points.is_empty()).then(|| Block::Callout {
+        tone: Tone::Caution,
+        title: "To weigh with these results".into(),
+        points,
+    }));
     blocks
 }
 

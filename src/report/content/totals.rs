@@ -21,12 +21,6 @@ pub fn blocks(summary: &Summary) -> Vec<Block> {
                 .chain(agents(totals)),
         ),
     }
-    let points = summary.cautions();
-    blocks.extend((!points.is_empty()).then(|| Block::Callout {
-        tone: Tone::Caution,
-        title: "To weigh with these totals".into(),
-        points,
-    }));
     blocks
 }
 

@@ -92,7 +92,7 @@ fn contents(document: &Document, known: &[Bookmark]) -> [Block; 1] {
         (0..half).map(|index| entry(index).into_iter().chain(entry(index + half)).map(Cell::Text).collect()).collect();
     let column = |(title, weight, align): (&str, u8, Align)| Column { title: title.into(), weight, align };
     let columns =
-        [("Contents", 7, Align::Start), ("Page", 2, Align::Start), ("", 7, Align::Start), ("Page", 1, Align::End)];
+        [("Contents", 7, Align::Start), ("Page", 2, Align::Start), ("", 7, Align::Start), ("Page", 2, Align::Start)];
     [Block::Table(Table { columns: columns.map(column).into(), rows })]
 }
 

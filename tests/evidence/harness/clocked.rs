@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 use tickmark::{
-    app::{ClockJump, Config, Deployment, NewWorkspace, PackRequest, Pending, TrustRequest, Workspace},
+    app::{ClockJump, Config, Deployment, NewWorkspace, PackRequest, Pending, Ruling, TrustRequest, Workspace},
+    controls::Framework,
     input,
     keys::{PublicKey, TrustedKey},
     period::Calendar,
@@ -21,8 +22,12 @@ use crate::support::Sandbox;
 impl Operator {
     /// A workspace in UTC that was made, and came to trust the recorder, at `time`.
     pub fn founded(time: &str) -> Self {
+        Self::founded_in(time, chrono_tz::UTC)
+    }
+
+    pub fn founded_in(time: &str, zone: chrono_tz::Tz) -> Self {
         let operator = Self(Sandbox::new());
-        let calendar = Calendar { zone: chrono_tz::UTC, fiscal_year_start: None };
+        let calendar = Calendar { zone, fiscal_year_start: None };
         let deployment = Deployment::create(operator.at(time).config).unwrap();
         let workspace = deployment.init(NewWorkspace { name: "Acme".into(), calendar, sample: false }).unwrap();
         let key = TrustedKey::Key(PublicKey::from_pem(&recorder().pem()).unwrap());
@@ -58,6 +63,39 @@ impl Moment<'_> {
         self.operator.write_lines("records.jsonl", records);
         let path = self.operator.path("records.jsonl");
         self.open(|workspace| Ok(workspace.import(|sink| input::read_path(&path, sink), &mut |_| {})?.new))
+    }
+
+    pub fn load(&self, register: &str, sheet: &str) -> Result<()> {
+        let register = register.parse().unwrap();
+        self.open(|workspace| {
+            workspace.import_sheet(workspace.reader(register, None), sheet.as_bytes(), |_| Ok(None)).map(drop)
+        })
+    }
+
+    pub fn dismiss(&self, seq: i64) {
+        self.open(|workspace| {
+            workspace.decide_signals(&[seq as u64], &Ruling { incident: None, reason: "Retried".into() })
+        })
+        .unwrap();
+    }
+
+    /// The row behind each, soonest first.
+    pub fn unmet_clocks(&self) -> Vec<String> {
+        self.open(Workspace::unmet_clocks).unwrap().into_iter().map(|(_, clock)| clock.subject).collect()
+    }
+
+    pub fn rotate(&self) {
+        self.open(|workspace| workspace.rotate_key(None)).unwrap();
+    }
+
+    pub fn add_framework(&self, text: &str) {
+        self.open(|workspace| workspace.add_framework(&Framework::parse(text.into())?)).unwrap();
+    }
+
+    /// Returns how many were erased under this retention.
+    pub fn erase_expired(&self, months: Option<u32>) -> u64 {
+        self.open(|workspace| workspace.change_settings(|settings| settings.retention_months = months)).unwrap();
+        self.open(Workspace::erase_expired).unwrap().records
     }
 
     /// Issues a pack that must be VALID.

@@ -20,6 +20,14 @@ impl Operator {
 
     /// The first column of each row.
     pub fn integers(&self, sql: &str) -> Vec<i64> {
+        self.first_column(sql)
+    }
+
+    pub fn blob(&self, sql: &str) -> Vec<u8> {
+        self.first_column(sql).remove(0)
+    }
+
+    fn first_column<T: sqlx::Type<sqlx::Sqlite> + for<'r> sqlx::Decode<'r, sqlx::Sqlite>>(&self, sql: &str) -> Vec<T> {
         let options = SqliteConnectOptions::new().filename(self.path("data/tickmark.db"));
         block_on(async {
             let mut connection = SqliteConnection::connect_with(&options).await.unwrap();
