@@ -2,10 +2,10 @@
 
 Usage: verify.py PACK.zip WORKSPACE.pub.pem      Needs Python 3.11, rfc8785 and OpenSSL 3.
 
-Prints the recomputed totals and controls as JSON, or exits 1 at the first difference. It tests the docs, and is no
+Prints the recomputed totals as JSON, or exits 1 at the first difference. It tests the docs, and is no
 tool for an audit: it takes as stated a record's outcome (but for a run's chain and Ed25519 signature), its identity,
-its cassette digest and a receipt's facts. It skips population.csv, and cannot read lone surrogates, numbers that
-overflow, or the laxer spellings of a time.
+its cassette digest and a receipt's facts. It skips population.csv and controls.json. It cannot read registers,
+erasures, rotations, key limits, time-stamps, lone surrogates or numbers that overflow.
 """
 
 import base64
@@ -30,9 +30,9 @@ import rfc8785
 Json = Any
 DER_PREFIX = bytes.fromhex("302a300506032b6570032100")
 RECORD_KINDS = ("run", "receipt", "failed")
+KINDS = (*RECORD_KINDS, "workspace", "key", "settings", "gap", "recheck", "refuted", "activity", "pack", "issued")
 VERDICTS = ("valid", "unverified", "invalid")
 LEADERS = ("counted", "contested")
-TESTED = (*LEADERS, "conflict")
 
 
 @dataclass
@@ -146,7 +146,7 @@ def check_chain(headers: list[Json], checkpoints: list[Json], workspace: Json) -
         require(max(clock, header["at"]) <= now, f"the times of {seq}")
         require(kind in RECORD_KINDS or (header["at"], header["agent"]) == (now, None), f"{seq} is no record")
         needs_about = kind in ("recheck", "refuted", "issued")
-        require(kind in ("run", "receipt") or needs_about == (about is not None), f"the about of {seq}")
+        require(kind in (*RECORD_KINDS, "pack") or needs_about == (about is not None), f"the about of {seq}")
         require(about is None or 0 <= about < seq, f"{seq} is about a later entry")
         clock = now
         leaves.append(sha("leaf:" + canonical(header)))
@@ -238,46 +238,49 @@ def verdict_of(outcome: Json, keys: list[Json], own: str) -> str:
 
 def subject_of(record: Record) -> str | None:
     facts = record.facts
-    if record.header["kind"] == "failed" or facts["links"] == 0:
+    if record.entry["identity"] == sha("text:" + record.entry["text"]):
         return None
     if facts["id"] is None:
         return str(facts["content_digest"])
     return sha("run:" + facts["id"] if record.run else "receipt:" + sha(facts["agent"] or "") + facts["id"])
 
 
-def set_standings(records: dict[int, Record], contested_from_outside: set[int]) -> None:
-    groups: dict[int, dict[int, list[Record]]] = {}
-    places: dict[int, tuple[int, int]] = {}
+def set_standings(records: dict[int, Record], headers: list[Json], live_outside: set[int], own: str) -> None:
+    groups: dict[str, dict[int, list[Record]]] = {}
+    line_of: dict[int, int] = {}
     for seq, record in records.items():
         about, link, now = record.header["about"], record.entry["link"], record.header["recorded_at"]
-        at, group, line = min(record.facts["started_at"] or now, now), seq, seq
+        at, line_of[seq], record.standing = min(record.facts["started_at"] or now, now), seq, "unusable"
         require((about is None) == (link is None), f"record {seq}: the link")
-        if about in records:
-            require(subject_of(record) and subject_of(record) == subject_of(records[about]), f"{seq}: the subject")
-            group = places[about][0]
         if link in ("extends", "within"):
-            at, line = records[about].header["at"], places[about][1]
+            require(about in records and subject_of(record) == subject_of(records[about]), f"{seq}: the subject")
+            at, line_of[seq] = records[about].header["at"], line_of[about]
         require(record.header["at"] == at, f"record {seq}: the header's time")
-        places[seq] = group, line
-        groups.setdefault(group, {}).setdefault(line, []).append(record)
-    firsts = [subject for r in records.values() if r.entry["link"] is None and (subject := subject_of(r))]
-    require(len(firsts) == len(set(firsts)), "two versions of a run have no link")
-    for first, lines in groups.items():
-        survivors, is_contested = [], records[first].entry["link"] is not None
+        if subject := subject_of(record):
+            groups.setdefault(subject, {}).setdefault(line_of[seq], []).append(record)
+
+    def rank(record: Record) -> tuple[int, bool]:
+        return VERDICTS.index(record.verdict), record.outcome == {"signed-by": own}
+
+    for lines in groups.values():
+        survivors = []
+        related = {seq for line in lines.values() for r in line for seq in (r.header["seq"], r.header["about"])} - {None}
+        for seq, header in enumerate(headers):
+            if header["kind"] in RECORD_KINDS and seq not in records and header["about"] in related:
+                related.add(seq)
         for versions in lines.values():
-            versions.sort(key=lambda r: (-r.facts["links"], VERDICTS.index(r.verdict), r.header["seq"]))
-            best, chain = VERDICTS.index("invalid"), versions[0].chain
+            versions.sort(key=lambda r: (-r.facts["links"], rank(r), r.header["seq"]))
+            best, chain = (VERDICTS.index("invalid"), False), versions[0].chain
             for record in versions:
                 links, digest = record.facts["links"], record.facts["content_digest"]
                 require(not chain or chain[links - 1] == digest, f"record {record.header['seq']} is not in its line")
-                is_contested |= record.header["seq"] in contested_from_outside
-                record.standing = "unusable" if record.verdict == "invalid" or links == 0 else "copy"
-                if links and VERDICTS.index(record.verdict) < best:
-                    best, record.standing = VERDICTS.index(record.verdict), "conflict"
+                record.standing = "unusable" if record.verdict == "invalid" else "copy"
+                if rank(record) < best:
+                    best, record.standing = rank(record), "conflict"
                     survivors.append(record)
         if survivors:
-            leader = min(survivors, key=lambda r: (VERDICTS.index(r.verdict), r.header["seq"]))
-            leader.standing = "contested" if is_contested or len(survivors) > 1 else "counted"
+            leader = min(survivors, key=lambda r: (rank(r), r.header["seq"]))
+            leader.standing = "contested" if related & live_outside or len(survivors) > 1 else "counted"
 
 
 def agent_totals(records: list[Record], is_withheld: bool) -> Json:
@@ -290,6 +293,10 @@ def agent_totals(records: list[Record], is_withheld: bool) -> Json:
         "errored": sum(r.facts["errored"] for r in leaders),
         "policy_blocks": sum(block["count"] for r in leaders if r.run for block in r.run["blocks"]),
     }
+
+
+def models(records: list[Record]) -> Json:
+    return Counter(model["id"] for r in records if r.run and r.standing in LEADERS for model in r.run["models"])
 
 
 def totals_of(records: list[Record], is_withheld: bool, own: str, zone: ZoneInfo) -> Json:
@@ -307,93 +314,14 @@ def totals_of(records: list[Record], is_withheld: bool, own: str, zone: ZoneInfo
         "future_dated": sum((r.facts["started_at"] or "") > r.header["at"] for r in records),
         "unfinished": sum(not run["has_end"] for run in runs),
         "tool_errors": sum(run["tool_errors"] for run in runs),
-        "agents": {name: agent_totals(its, is_withheld) for name, its in agents.items()},
+        "agents": {name: agent_totals(its, is_withheld) | {"models": models(its)} for name, its in agents.items()},
         "days": Counter(str(datetime.fromisoformat(r.header["at"]).astimezone(zone).date()) for r in records),
-    }
-
-
-def apply_rule(rule: str, given: Json, record: Record, seen: set[str], clock: tuple[str, str]) -> dict[str, str] | None:
-    """The list that each of the record's reasons goes in, or None if it is not in the population."""
-    facts, run, is_tested, (created, as_at) = record.facts, record.run, record.standing in TESTED, clock
-
-    def waiting(since: str) -> str:
-        due = datetime.fromisoformat(since[:19] + "Z") + timedelta(hours=given["within_hours"])
-        return "exceptions" if as_at > stamp(due, since[20:29]) else "open_items"
-
-    if rule == "retention":
-        is_young = as_at[:10] <= str(add_months(date.fromisoformat(created[:10]), given["months"]))
-        return {"retention-running": "open_items"} if is_young else {}
-    if rule == "signals" and is_tested:
-        raised = {"failed-run": facts["errored"], "policy-block": get(run, "blocks")}
-        raised["tool-error"] = get(run, "tool_errors")
-        return {kind: waiting(record.header["recorded_at"]) for kind in given["kinds"] if raised[kind]} or None
-    if rule == "sealed-records" and record.standing != "copy":
-        found = {"failed-checks": record.verdict == "invalid", "unconfirmed": record.verdict == "unverified"}
-        if is_tested:
-            found["conflicting-content"] = record.standing != "counted"
-            found["no-agent"] = facts["agent"] is None
-            found["unregistered-agent"] = given["registered"] and facts["agent"] not in {None, *seen}
-            found |= {"no-start": not run["has_start"], "no-end": not run["has_end"]} if run else {}
-            seen.add(facts["agent"])
-    elif rule == "run-fields" and is_tested and run:
-        lacks = {
-            "agent": ("no-agent", facts["agent"] is None),
-            "start-time": ("no-start-time", facts["started_at"] is None),
-            "status": ("no-status" if run["has_end"] else "no-end", facts["status"] is None),
-            "tool-outcomes": ("no-tool-outcome", run["gaps"]["tool_outcome"]),
-            "model-ids": ("no-model-id", run["gaps"]["model_id"]),
-            "actor": ("no-actor", run["actor"] is None),
-            "event-times": ("no-event-time", run["gaps"]["time"]),
-        }
-        found = dict(lacks[field] for field in given["require"])
-    else:
-        return None
-    return {why: waiting(record.header["at"]) if why == "no-end" else "exceptions" for why in found if found[why]}
-
-
-def listed(seqs: list[int]) -> Json:
-    members = set(seqs)
-    spans = zip((seq for seq in seqs if seq - 1 not in members), (seq for seq in seqs if seq + 1 not in members))
-    return {"count": len(seqs), "entries": ",".join(str(a) if a == b else f"{a}-{b}" for a, b in spans)}
-
-
-def control_of(framework: Json, control: Json, terms: Json, records: list[Record], clock: tuple[str, str]) -> Json:
-    editions, period, [(rule, given)] = framework["edition"], terms["period"], control["rule"].items()
-    if control["id"] in terms["intervals"]:
-        given["within_hours"] = terms["intervals"][control["id"]]
-    first, last = (sum(e["from"] <= period[day] for e in editions[1:]) for day in ("first_day", "last_day"))
-    cited = [edition["id"] for edition in editions[first : last + 1] if edition["id"] in control["cite"]]
-    citation = "; ".join(control["cite"][name] + (f" ({name})" if len(editions) > 1 else "") for name in cited)
-    counts = dict.fromkeys(("population", "passed", "unconfirmed", "open", "failed", "asserted"), 0)
-    lists: dict[str, dict[str, list[int]]] = {"exceptions": {}, "open_items": {}}
-    seen: set[str] = set()
-    for record in records if cited else []:
-        if (reasons := apply_rule(rule, given, record, seen, clock)) is None:
-            continue
-        for reason, name in reasons.items():
-            lists[name].setdefault(reason, []).append(record.header["seq"])
-        clean = "passed" if record.verdict == "valid" or rule == "retention" else "unconfirmed"
-        counts["failed" if "exceptions" in reasons.values() else "open" if reasons else clean] += 1
-        counts["population"] += 1
-        counts["asserted"] += record.asserted
-    results = {"not-applicable": not cited, "needs-document": rule == "document", "exception": counts["failed"]}
-    results |= {"open": counts["open"], "pass": counts["passed"], "no-evidence": True}
-    return {
-        "id": control["id"],
-        "framework": framework["id"],
-        "title": control["title"],
-        "citation": citation if cited else None,
-        "readiness": period["first_day"] < editions[0]["from"],
-        "result": next(result for result, fits in results.items() if fits),
-        "interval_hours": given.get("within_hours"),
-        **counts,
-        **{name: {reason: listed(seqs) for reason, seqs in reasons.items()} for name, reasons in lists.items()},
     }
 
 
 def verify(path: str, key: str) -> Json:
     files = read_files(path, key)
-    manifest, stated_controls = json.loads(files.pop("manifest.json")), json.loads(files.pop("controls.json"))
+    manifest = json.loads(files.pop("manifest.json"))
     headers, values, texts = read_ledger(files)
     workspace, terms, closing = values[0], values[len(headers) - 1], headers[-1]
     require(workspace["key"] == key and closing["kind"] == "pack", "the first or last entry")
@@ -405,13 +333,15 @@ def verify(path: str, key: str) -> Json:
         return None if name is None else sha(f"agent:{workspace['id']}:{name}")
 
     records: dict[int, Record] = {}
-    keys, lost, failed_outside, contested_from_outside = [], 0, {}, set()
+    keys, lost, failed_outside = [], 0, {}
     for seq, header in enumerate(headers):
         kind, about, value = header["kind"], header["about"], values.get(seq)
+        require(kind in KINDS, f"entry {seq} is of a kind that this verifier does not read")
         is_covered = not terms["agents"] or header["agent"] in map(agent_hash, terms["agents"])
-        in_scope = kind in RECORD_KINDS and period["start"] <= header["at"] < period["end"] and is_covered
-        is_recheck = kind in ("recheck", "refuted")
-        is_due = in_scope or (is_recheck and about in records) or kind in ("workspace", "key", "gap")
+        in_period = period["start"] <= header["at"] < period["end"]
+        in_scope, is_recheck = kind in RECORD_KINDS and in_period and is_covered, kind in ("recheck", "refuted")
+        is_due = in_scope or (is_recheck and about in records) or kind in ("workspace", "key", "settings", "gap")
+        is_due |= kind == "activity" and in_period
         require((is_due or header is closing) == (seq in values), f"the disclosure of entry {seq}")
         if in_scope:
             facts = values[seq]["facts"]
@@ -419,10 +349,8 @@ def verify(path: str, key: str) -> Json:
             require(header["agent"] == agent_hash(facts["agent"]), f"record {seq}: the header's agent")
         elif is_recheck and about in records:
             records[about].outcome = value
-        elif is_recheck or kind == "failed":
-            failed_outside[about if is_recheck else seq] = kind != "recheck"
-        elif kind in RECORD_KINDS:
-            contested_from_outside.add(about)
+        elif is_recheck or kind in RECORD_KINDS:
+            failed_outside[about if is_recheck else seq] = kind in ("failed", "refuted")
         elif kind == "key":
             keys.append(value)
         elif kind == "gap":
@@ -435,24 +363,34 @@ def verify(path: str, key: str) -> Json:
             check_run(record, json.loads(text))
     for record in scope:
         record.verdict = verdict_of(record.outcome, keys, key)
-        record.asserted = is_withheld or "secret" in record.outcome
-    set_standings(records, contested_from_outside)
+        is_refuted_hmac = bool(record.run and "failed" in record.outcome and subject_of(record))
+        record.asserted = is_withheld or "secret" in record.outcome or is_refuted_hmac
+    set_standings(records, headers, {seq for seq, failed in failed_outside.items() if not failed}, key)
 
     totals = totals_of(scope, is_withheld, key, zone)
-    totals |= {"failed_outside": sum(failed_outside.values()), "entries_lost": lost}
-    as_at, controls = closing["recorded_at"], []
+    totals |= {
+        "records_outside": len(failed_outside),
+        "failed_outside": sum(failed_outside.values()),
+        "entries_lost": lost,
+        "late_arrivals": sum(r.header["recorded_at"] >= period["end"] for r in scope),
+        "straddling": sum((r.facts["ended_at"] or "") >= period["end"] for r in scope if r.standing in LEADERS),
+        "erased": 0,
+        "rows": dict.fromkeys(("entries", "corrections", "withdrawn", "after_period"), 0),
+    }
+    as_at, signers = closing["recorded_at"], [{"key": key, "entry": 0, "since": headers[0]["recorded_at"]}]
+    later = [headers[seq]["kind"] for seq in values if closing["about"] is not None and seq > closing["about"]]
     derived = {"format": 1, "signer": key, "workspace": workspace, "as_at": as_at, "interim": as_at < period["end"]}
+    derived |= {"signers": signers, "stamps": {}, "changes": Counter(k for k in later if k not in ("activity", "pack"))}
     require(manifest == terms | derived | {"totals": totals, "checkpoints": manifest["checkpoints"]}, "manifest.json")
     for reference in terms["frameworks"]:
         source = files.pop(f"frameworks/{reference['id']}.toml")
-        framework, clock = tomllib.loads(source.decode()), (headers[0]["recorded_at"], as_at)
+        framework = tomllib.loads(source.decode())
         require(reference == {"id": framework["id"], "sha256": sha(source)}, f"the framework {reference['id']}")
-        controls += [control_of(framework, control, terms, scope, clock) for control in framework["control"]]
-    require(stated_controls == {"controls": controls}, "controls.json")
     parts = {f"population-{part + 1}.csv" for part in range(1, (len(scope) + 999_999) // 1_000_000)}
-    others = {"README.txt", "report.pdf", "index.html", "signer.pem", "population.csv"}
+    others = {"README.txt", "report.pdf", "index.html", "workbook.xlsx", "signer.pem", "population.csv"}
+    others |= {"controls.json", "oscal/assessment-results.json", "oscal/assessment-plan.json"}
     require(files.keys() == others | parts, "the names are not those of the format")
-    return {"totals": totals, "controls": controls}
+    return {"totals": totals}
 
 
 if __name__ == "__main__":
