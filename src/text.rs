@@ -7,11 +7,6 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     visible_in_font(text, |_| true)
 }
 
-/// Like [`visible`], but line breaks stay.
-pub fn visible_in_lines(text: &str) -> String {
-    text.split('\n').map(visible).collect::<Vec<_>>().join("\n")
-}
-
 /// Like [`visible`], and also spells out each character that `can_draw` refuses.
 pub fn visible_in_font(text: &str, can_draw: impl Fn(char) -> bool) -> Cow<'_, str> {
     let shows = |character| !is_invisible(character) && can_draw(character);

@@ -10,17 +10,20 @@ use crate::{
     controls::{Clock, ClockState, Context, Fold, Framework},
     digest::Digest,
     ledger::{Entry, RowEntry},
-    register::{Book, Mistake, Mistakes, Reader, Register, Row},
+    register::{Book, Loaded, Mistake, Mistakes, Reader, Register, Row},
     sheet::DateOrder,
     store::Append,
     text::shortened,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct SavedRows {
     pub new: u64,
     pub corrected: u64,
     pub unchanged: u64,
+    /// A sheet's columns that the register does not have, and that were not loaded.
+    #[serde(skip)]
+    pub other_columns: Vec<String>,
 }
 
 impl Workspace {
@@ -40,13 +43,14 @@ impl Workspace {
         attach: impl Fn(&str) -> Result<Option<Digest>>,
     ) -> Result<SavedRows> {
         let book = self.book(&[reader.register])?;
-        let mut rows = reader.sheet(sheet, |key| book.history(reader.register, key).last().map(|kept| &kept.row))?;
+        let Loaded { mut rows, other_columns } =
+            reader.sheet(sheet, |key| book.history(reader.register, key).last().map(|kept| &kept.row))?;
         for (_, row) in &mut rows {
             let hash = row.text("file").map(&attach).transpose()?.flatten();
             hash.into_iter().for_each(|hash| row.set("sha256", hash));
         }
         Refused::unless(!rows.is_empty(), "the sheet has headings, but no rows")?;
-        self.save_rows(rows)
+        Ok(SavedRows { other_columns, ..self.save_rows(rows)? })
     }
 
     /// Adds rows, and corrects those that exist, in one commit. Each comes with the number that a mistake in it is

@@ -167,7 +167,12 @@ pub fn check_member_count(zip: impl Read + Seek) -> Result<(), ZipError> {
     if members.is_empty() {
         members.reader_mut().rewind()?;
     }
-    members.try_for_each(|member| member.map(drop))?;
+    let first = members
+        .try_fold(None, |first, member| member.map(|member| first.into_iter().chain([member.header_start()]).min()))?;
+    // A ZIP that was cut short has lost its directory, and one inside it, such as a workbook, would be read in its place.
+    if first.is_some_and(|offset| offset > 0) {
+        return Err(ZipError::InvalidArchive("it is cut short, or its first member is not in its directory".into()));
+    }
     members.reader_mut().read_exact(&mut next)?;
     match &next {
         b"PK\x01\x02" | b"PK\x03\x04" => Err(ZipError::InvalidArchive("it lists more members than it counts".into())),

@@ -47,13 +47,9 @@ pub fn is_pack(path: &Path) -> bool {
     // Opening a pipe to look would use up its content.
     let Some(mut file) = path.is_file().then(|| File::open(path).ok()).flatten() else { return false };
     let mut start = [0; 4];
-    if !(file.read_exact(&mut start).is_ok() && crate::input::is_zip(&start) && file.rewind().is_ok()) {
-        return false;
-    }
-    // A download that was cut short has lost its directory, and the workbook inside it could pass for the whole ZIP.
-    let first = zip::read::read_zipfile_from_stream(&mut file).ok().flatten().map(|member| member.name_raw().to_vec());
-    first.is_some_and(|name| is_telling(&String::from_utf8_lossy(&name)))
-        || zip_names(file).is_ok_and(|mut names| names.any(|name| is_telling(&name)))
+    file.read_exact(&mut start).is_ok()
+        && crate::input::is_zip(&start)
+        && zip_names(file).is_ok_and(|mut names| names.any(|name| is_telling(&name)))
 }
 
 impl Container {

@@ -22,6 +22,13 @@ pub struct Reader {
     pub order: Option<DateOrder>,
 }
 
+pub struct Loaded {
+    /// Each with its number.
+    pub rows: Vec<(u64, Row)>,
+    /// The headings of the sheet's columns that the register does not have.
+    pub other_columns: Vec<String>,
+}
+
 #[derive(Debug)]
 pub struct Mistake {
     /// As the spreadsheet numbers it.
@@ -50,23 +57,21 @@ impl Reader {
         if mistakes.is_empty() { Ok(row) } else { Err(Mistakes(mistakes)) }
     }
 
-    /// Each row comes with its number. `kept` gives the row that the ledger has under a key: a column that the sheet
+    /// `kept` gives the row that the ledger has under a key: a column that the sheet
     /// lacks keeps that row's value.
-    pub fn sheet<'a>(
-        &self,
-        bytes: &[u8],
-        kept: impl Fn(&[String]) -> Option<&'a Row>,
-    ) -> Result<Vec<(u64, Row)>, Mistakes> {
+    pub fn sheet<'a>(&self, bytes: &[u8], kept: impl Fn(&[String]) -> Option<&'a Row>) -> Result<Loaded, Mistakes> {
         let is_heading = |cells: &[String]| {
             let known = cells.iter().filter(|cell| self.column(cell).is_some()).count();
-            known > 0 && 2 * known >= cells.iter().filter(|cell| !cell.is_empty()).count().max(cells.len().min(3))
+            known >= 3
+                || (known > 0
+                    && 2 * known >= cells.iter().filter(|cell| !cell.is_empty()).count().max(cells.len().min(3)))
         };
         let table = sheet::read(bytes, is_heading).map_err(|error| match error {
             SheetError::NoHeading => Mistake::general(format!("no row has the headings {}", self.headings())),
             other => Mistake::general(other.to_string()),
         })?;
         let (heading, lines) = table.rows.split_first().expect("a table has its heading");
-        let columns = self.columns(heading, lines)?;
+        let (columns, other_columns) = self.columns(heading, lines)?;
         let cell = |line: &sheet::Row, field: &Field| {
             columns.get(field.name).map(|index| line.cells.get(*index).cloned().unwrap_or_default())
         };
@@ -97,7 +102,7 @@ impl Reader {
                 }
             }
         }
-        if mistakes.is_empty() { Ok(rows) } else { Err(Mistakes(mistakes)) }
+        if mistakes.is_empty() { Ok(Loaded { rows, other_columns }) } else { Err(Mistakes(mistakes)) }
     }
 
     fn key(&self, given: impl Fn(&Field) -> Option<String>) -> Vec<String> {
@@ -108,9 +113,14 @@ impl Reader {
         self.register.schema().key.iter().map(|name| part(name).unwrap_or_default()).collect()
     }
 
-    /// Where each field is. A column of values under a heading that we do not know would be lost, so it is refused.
-    fn columns(&self, heading: &sheet::Row, lines: &[sheet::Row]) -> Result<HashMap<&'static str, usize>, Mistakes> {
-        let (mut columns, mut causes) = (HashMap::new(), Vec::new());
+    /// Where each field is, and the other columns that hold values. One that looks like a field's misspelled heading
+    /// is refused, since its values were meant to be loaded.
+    fn columns(
+        &self,
+        heading: &sheet::Row,
+        lines: &[sheet::Row],
+    ) -> Result<(HashMap<&'static str, usize>, Vec<String>), Mistakes> {
+        let (mut columns, mut others, mut causes) = (HashMap::new(), Vec::new(), Vec::new());
         for index in 0..lines.iter().chain([heading]).map(|line| line.cells.len()).max().unwrap_or_default() {
             let title = heading.cells.get(index).map_or("", String::as_str);
             let has_values = || lines.iter().any(|line| line.cells.get(index).is_some_and(|cell| !cell.is_empty()));
@@ -118,17 +128,25 @@ impl Reader {
                 Some(field) if columns.insert(field.name, index).is_some() => {
                     causes.push(format!("two columns are {:?}", field.label))
                 }
-                None if has_values() => causes.push(format!(
-                    "column {} ({:?}) is not one of this register's; rename or remove it. They are {}",
-                    index + 1,
-                    shortened(title, 60),
-                    self.headings()
-                )),
+                None if has_values() => others.push((index + 1, shortened(title, 60))),
                 _ => {}
             }
         }
+        for (number, title) in &others {
+            let is_like = |field: &&Field| {
+                let (typed, label) = (plain(title), plain(field.label));
+                strsim::normalized_damerau_levenshtein(&typed, &label) >= 0.7
+                    || (label.len() > 4 && typed.contains(&label))
+            };
+            let meant = self.register.columns().filter(|field| !columns.contains_key(field.name)).find(is_like);
+            causes.extend(meant.map(|field| {
+                format!("column {number} is headed {title:?}; rename it {:?}, or remove it", field.label)
+            }));
+        }
         let mistakes = Mistakes(causes.into_iter().map(Mistake::general).collect()).in_row(heading.number);
-        if mistakes.0.is_empty() { Ok(columns) } else { Err(mistakes) }
+        let others =
+            others.into_iter().map(|(number, title)| if title.is_empty() { format!("column {number}") } else { title });
+        if mistakes.0.is_empty() { Ok((columns, others.collect())) } else { Err(mistakes) }
     }
 
     fn column(&self, heading: &str) -> Option<&'static Field> {

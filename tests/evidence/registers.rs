@@ -26,6 +26,7 @@ fn a_sheet_as_people_save_it_gives_the_rows_of_a_clean_one() {
     for sheet in [encoding_rs::WINDOWS_1252.encode(european).0.to_vec(), utf16, listed.into(), workbook()] {
         load(&operator, "Incident", sheet).exits(0).says("0 new, 0 corrected, 2 unchanged");
     }
+    load(&operator, "incidents", "Id,Title,Team\nI2,Second,Blue").exits(0).says("1 unchanged").says("not loaded: Team");
 }
 
 #[test]
@@ -39,7 +40,7 @@ fn a_mistake_is_named_by_row_and_column_and_nothing_is_loaded() {
         ("CRO,Yes", "CRO,Perhaps", "row 2, column \"Material\": \"Perhaps\" is not one of: Yes; No"),
         ("CRO,Yes", ",Yes", "column \"Decided by\": must be filled in"),
         ("I2", "I1", "row 3: I1 is also in row 2"),
-        ("Decided by", "Who", "column 4 (\"Who\") is not one of this register's"),
+        ("Material", "Materail", "column 5 is headed \"Materail\"; rename it \"Material\""),
         (CLEAN, "a,b,c\n1,2,3", "no row has the headings Id, Title"),
     ] {
         load(&operator, "incidents", CLEAN.replace(right, wrong)).exits(1).says(message).says("Nothing was loaded");

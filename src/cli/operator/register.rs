@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::Read,
+    io::{IsTerminal, Read},
     path::{Path, PathBuf},
 };
 
@@ -106,7 +106,10 @@ impl ImportArgs {
             .import_sheet(workspace.reader(self.kind, order), &sheet, attach)
             .map_err(anyhow::Error::downcast::<Mistakes>)
         {
-            Ok(SavedRows { new, corrected, unchanged }) => {
+            Ok(SavedRows { new, corrected, unchanged, other_columns }) => {
+                if !other_columns.is_empty() {
+                    warn(format_args!("Not columns of this register, and not loaded: {}", other_columns.join(", ")));
+                }
                 let [new, corrected, unchanged] = [new, corrected, unchanged].map(with_commas);
                 out.line(format_args!(
                     "{}: {new} new, {corrected} corrected, {unchanged} unchanged",
@@ -128,8 +131,9 @@ fn list(register: Register, workspace: &Workspace, out: &mut Out) -> Result<Exit
     out.raw(&register.csv_template())?;
     for version in workspace.book(&[register])?.current(register) {
         let shown = register.columns().map(|field| version.row.shown(field, workspace.genesis().calendar));
-        let cells: Vec<_> = shown.map(|text| csv_cell(&crate::text::visible_in_lines(&text)).into_owned()).collect();
-        out.raw(&(cells.join(",") + "\r\n"))?;
+        let line = shown.map(|text| csv_cell(&text).into_owned()).collect::<Vec<_>>().join(",");
+        // A terminal must not be steered by the text, but a file must load again as it was.
+        if std::io::stdout().is_terminal() { out.line(line) } else { out.raw(&(line + "\r\n")) }?;
     }
     Ok(Exit::Done)
 }
