@@ -28,7 +28,9 @@ impl Workspace {
             Decision { by: self.actor.clone(), incident: ruling.incident.clone(), reason: ruling.reason.trim().into() };
         let (entry, mut append) = (Entry::Decision(decision), self.begin()?);
         for page in records.chunks(2000) {
-            page.iter().for_each(|seq| drop(append.push(entry.draft(self.genesis()).about(*seq))));
+            for seq in page {
+                append.push(entry.draft(self.genesis()).about(*seq));
+            }
             append.flush()?;
         }
         append.commit().map(drop)

@@ -1,6 +1,8 @@
 //! Applies every control's rules to each record in turn, and then to the registers. The pack builder, the verifier
 //! and the portal all run this same fold.
 
+use std::collections::HashMap;
+
 use chrono::TimeDelta;
 
 use super::{
@@ -22,7 +24,8 @@ use crate::{
 pub struct Fold<'a> {
     known: Known<'a>,
     controls: Vec<Running<'a>>,
-    has_records: bool,
+    /// For each registration that a record has had, by its address: whether each control binds it.
+    fits: HashMap<Option<usize>, Vec<Fit>>,
 }
 
 struct Running<'a> {
@@ -42,7 +45,7 @@ impl<'a> Fold<'a> {
         let all =
             frameworks.iter().flat_map(|framework| framework.controls.iter().map(move |control| (framework, control)));
         let controls = all.map(|(framework, control)| Running::begin(framework, control, &known)).collect();
-        Self { known, controls, has_records: false }
+        Self { known, controls, fits: HashMap::new() }
     }
 
     /// Records must come in ledger order. `on_exception` gets each control that this one fails.
@@ -51,20 +54,15 @@ impl<'a> Fold<'a> {
         // What a failed record says of its agent is only a claim, so it cannot take the record out of a duty.
         let agent = record.entry.facts.agent.as_deref().filter(|_| !record.outcome.is_failure());
         let system = agent.and_then(|agent| known.system(agent, record.header.at));
-        self.has_records = true;
-        for running in &mut self.controls {
+        let fits = self
+            .fits
+            .entry(system.map(|row| std::ptr::from_ref(row).addr()))
+            .or_insert_with(|| self.controls.iter_mut().map(|running| running.meet(system, known)).collect());
+        for (running, &fit) in self.controls.iter_mut().zip(&*fits) {
+            if fit == Fit::No || running.record_rules.is_empty() {
+                continue;
+            }
             let result = &mut running.result;
-            if running.record_rules.is_empty() && running.binds_an_undeferred_record {
-                continue;
-            }
-            let fit = known.fit(&result.control.binds, system);
-            if fit == Fit::No {
-                continue;
-            }
-            running.binds_a_record = true;
-            running.binds_an_undeferred_record =
-                running.binds_an_undeferred_record || !running.framework.defers(system);
-
             let interval = TimeDelta::hours(result.interval_hours.unwrap_or_default().into());
             let (case, mut test, mut is_member) = (Case { record, system, interval, known }, Test::default(), false);
             for (index, memory) in &mut running.record_rules {
@@ -83,7 +81,7 @@ impl<'a> Fold<'a> {
     }
 
     pub fn finish(self) -> Vec<ControlResult> {
-        self.controls.into_iter().map(|running| running.finish(&self.known, self.has_records)).collect()
+        self.controls.into_iter().map(|running| running.finish(&self.known, !self.fits.is_empty())).collect()
     }
 }
 
@@ -111,6 +109,14 @@ impl<'a> Running<'a> {
             control,
         };
         Self { framework, result, record_rules, binds_a_record: false, binds_an_undeferred_record: false }
+    }
+
+    /// Notes that a record has this registration, and returns whether the control binds it.
+    fn meet(&mut self, system: Option<&Row>, known: &Known<'_>) -> Fit {
+        let fit = known.fit(&self.result.control.binds, system);
+        self.binds_a_record |= fit != Fit::No;
+        self.binds_an_undeferred_record |= fit != Fit::No && !self.framework.defers(system);
+        fit
     }
 
     fn finish(self, known: &Known<'_>, has_records: bool) -> ControlResult {

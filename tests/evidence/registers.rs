@@ -226,7 +226,7 @@ fn workbook() -> Vec<u8> {
         .unwrap();
     sheet.write_row(5, 0, ["I2", "Second"]).unwrap();
     for (row, time) in [(3, "2026-07-14 09:30:00"), (5, "2026-08-02")] {
-        sheet.write_with_format(row, 2, &ExcelDateTime::parse_from_str(time).unwrap(), &format).unwrap();
+        sheet.write_with_format(row, 2, ExcelDateTime::parse_from_str(time).unwrap(), &format).unwrap();
     }
     book.save_to_buffer().unwrap()
 }
