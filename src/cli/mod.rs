@@ -10,7 +10,7 @@ mod verify;
 use std::{io, path::Path};
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use exit::Exit;
 
 use crate::{
@@ -44,9 +44,22 @@ enum Command {
     /// Compare a business system's ids with a pack, to find runs that were never logged
     #[command(after_help = fieldwork::reconcile::EXAMPLES)]
     Reconcile(fieldwork::reconcile::Args),
+    /// Print a script that completes commands in your shell
+    #[command(
+        after_help = "Example:\n  tickmark completions bash > ~/.local/share/bash-completion/completions/tickmark"
+    )]
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn run() -> Exit {
+    // A bug must not end with an exit code that a script could take for a verdict, or with a backtrace.
+    std::panic::set_hook(Box::new(|panic| {
+        output::warn(format_args!("error: this is a bug in Tickmark; please report it: {panic}"))
+    }));
+    std::panic::catch_unwind(run_command).unwrap_or(Exit::CouldNotRun)
+}
+
+fn run_command() -> Exit {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // clap would exit with 2, which here means UNVERIFIED.
@@ -56,6 +69,7 @@ pub fn run() -> Exit {
         #[cfg(feature = "operator")]
         Command::Operator(command) => command.run(cli.store),
         Command::Verify(args) => args.run(),
+        Command::Completions { shell } => completions(shell),
         Command::Sample(args) => args.run(),
         Command::Reconcile(args) => args.run(),
     };
@@ -67,6 +81,13 @@ pub fn run() -> Exit {
         }
         Exit::for_error(&error)
     })
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tickmark", &mut script);
+    io::Write::write_all(&mut io::stdout(), &script)?;
+    Ok(Exit::Done)
 }
 
 /// The error and its causes on one line. Libraries often repeat a cause in their own message, so it is said once.
