@@ -48,6 +48,8 @@ CREATE TABLE api_tokens (
     id        TEXT PRIMARY KEY,
     workspace BIGINT NOT NULL,
     name      TEXT NOT NULL,
+    -- A JSON array of their names.
+    scopes    TEXT NOT NULL,
     created   BIGINT NOT NULL,
     expires   BIGINT NOT NULL
 );

@@ -18,6 +18,8 @@ pub mod period;
 pub mod record;
 pub mod register;
 #[cfg(feature = "operator")]
+pub mod remote;
+#[cfg(feature = "operator")]
 mod report;
 pub mod sheet;
 pub mod stamp;

@@ -7,11 +7,14 @@ pub mod demo;
 mod deployment;
 mod disclose;
 mod erase;
+mod feeds;
 mod import;
 mod issue;
 mod people;
 pub mod portal;
+mod pull;
 mod registers;
+mod sdk;
 mod settings;
 mod signals;
 mod stamping;
@@ -27,10 +30,13 @@ pub use check::Checked;
 pub use deployment::{Config, Deployment, NewWorkspace};
 pub use disclose::Disclosure;
 pub use erase::Erased;
+pub use feeds::{Feed, FeedHealth};
 pub use import::{ImportCounts, ImportEvent, ImportReport};
 pub use issue::{IssuedPack, PackRequest};
 pub use people::{Invitation, Member};
+pub use pull::{PullReport, PullRequest};
 pub use registers::SavedRows;
+pub use sdk::Ingested;
 pub use signals::Ruling;
 pub use stamping::Authority;
 pub use token::Token;
@@ -38,7 +44,7 @@ pub use trust::{TrustRequest, Trusted};
 pub use workspace::Workspace;
 
 pub use crate::report::{daily_chart, day_range};
-pub use crate::store::{ClockJump, Pending, StoredPack, TokenRow, Trust};
+pub use crate::store::{ClockJump, Loss, Pending, PulledRun, StoredPack, TokenRow, Trust};
 use crate::timestamp::Timestamp;
 
 /// The only source of the time. The demo and the tests bring their own.

@@ -38,7 +38,7 @@ impl Workspace {
             expires: self.now().plus(TimeDelta::days(7)),
         };
         self.change(|session| {
-            session.put_invitation(row, self.actor.name())?;
+            session.put_invitation(row, &self.actor.name())?;
             Ok(Action::Invited { email, access: access.facts(self.genesis().id) })
         })?;
         Ok(token)

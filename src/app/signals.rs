@@ -43,7 +43,7 @@ impl Workspace {
             let mut row = Row::blank(Register::Model);
             let conclusion = Some(ruling.reason.trim()).filter(|reason| !reason.is_empty()).unwrap_or("An incident");
             for (name, value) in
-                [("agent", &**agent), ("model", model), ("reviewer", self.actor.name()), ("conclusion", conclusion)]
+                [("agent", &**agent), ("model", model), ("reviewer", &self.actor.name()), ("conclusion", conclusion)]
             {
                 row.set(name, value);
             }

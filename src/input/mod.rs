@@ -181,7 +181,7 @@ pub fn check_member_count(zip: impl Read + Seek) -> Result<(), ZipError> {
 }
 
 /// A ZIP must be spooled first, since its directory is at its end.
-fn read_stream<E>(name: &str, mut stream: impl BufRead, sink: &mut dyn Sink<E>) -> Result<(), E> {
+pub fn read_stream<E>(name: &str, mut stream: impl BufRead, sink: &mut dyn Sink<E>) -> Result<(), E> {
     if !stream.fill_buf().is_ok_and(is_zip) {
         return read_json(name, stream, sink);
     }

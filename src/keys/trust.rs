@@ -53,6 +53,9 @@ impl TrustedKey {
         match self {
             Self::Key(PublicKey::RUNBACK) => "Runback's published key".into(),
             Self::Key(_) => "Ed25519 key".into(),
+            Self::Signer(SignerRecord { name: Some(name), kid, block: Some(block), .. }) => {
+                format!("receipt signer {name}, key id {kid}, from ENS at block {block}")
+            }
             Self::Signer(SignerRecord { name: Some(name), kid, .. }) => format!("receipt signer {name}, key id {kid}"),
             Self::Signer(SignerRecord { name: None, kid, .. }) => format!("receipt signer with key id {kid}"),
             Self::Secret(_) => "HMAC secret".into(),
@@ -69,6 +72,9 @@ pub struct SignerRecord {
     pub kid: String,
     pub canonicalization: String,
     pub name: Option<String>,
+    /// The Ethereum block at which they were read, if they were resolved and not typed in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<u64>,
 }
 
 #[derive(Clone, Default)]

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Content;
+use super::{Content, TokenScope};
 use crate::{digest::Digest, timestamp::Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,14 +20,27 @@ pub enum Actor {
     CommandLine,
     /// By e-mail address.
     Person(String),
+    /// By the token's name.
+    ApiToken(String),
+    /// The server's own background work.
+    Server,
 }
 
 impl Actor {
-    pub fn name(&self) -> &str {
+    pub fn name(&self) -> String {
         match self {
-            Self::CommandLine => "Command line",
-            Self::Person(email) => email,
+            Self::CommandLine => "Command line".into(),
+            Self::Person(email) => email.clone(),
+            Self::ApiToken(name) => format!("API token {name}"),
+            Self::Server => "Server".into(),
         }
+    }
+
+    /// The reverse of [`Self::name`].
+    pub fn named(name: &str) -> Self {
+        let fixed = [Self::CommandLine, Self::Server].into_iter().find(|actor| actor.name() == name);
+        let token = name.strip_prefix("API token ").map(|name| Self::ApiToken(name.into()));
+        fixed.or(token).unwrap_or_else(|| Self::Person(name.to_ascii_lowercase()))
     }
 }
 
@@ -61,6 +74,7 @@ pub enum Action {
     },
     CreatedToken {
         name: String,
+        scopes: Vec<TokenScope>,
         expires: Timestamp,
     },
     RevokedToken {
@@ -78,6 +92,20 @@ pub enum Action {
         duplicate: u64,
         failed: u64,
         unreadable: u64,
+    },
+    /// An SDK's run was sealed though some of its events never came.
+    SealedWithGaps {
+        entry: u64,
+        missing: u64,
+    },
+    /// A pull listed runs whose events the source had already pruned or deleted.
+    FoundRunsLost {
+        runs: u64,
+    },
+    /// Without hours, the feed is no longer watched.
+    ExpectedFeed {
+        name: String,
+        hours: Option<u32>,
     },
     Sealed,
     Verified {

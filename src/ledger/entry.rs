@@ -206,7 +206,7 @@ pub struct RowEntry {
 impl RowEntry {
     pub fn version(self, header: &Header) -> Version {
         let (seq, recorded_at, is_correction) = (header.seq, header.recorded_at, header.about.is_some());
-        Version { seq, recorded_at, author: self.author.name().into(), is_correction, row: self.row }
+        Version { seq, recorded_at, author: self.author.name(), is_correction, row: self.row }
     }
 }
 

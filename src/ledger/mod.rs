@@ -10,6 +10,7 @@ mod rotation;
 mod scope;
 mod seq_set;
 mod terms;
+mod token_scope;
 pub mod tree;
 
 pub use activity::{AccessFacts, Action, Activity, Actor, SignInMethod};
@@ -23,3 +24,4 @@ pub use rotation::{Lineage, Rotation, Signer};
 pub use scope::{Disclosure, Scope};
 pub use seq_set::{SeqRanges, SeqSet};
 pub use terms::{Closing, Content, FrameworkRef, Superseded};
+pub use token_scope::TokenScope;

@@ -105,7 +105,8 @@ impl Reader {
         if mistakes.is_empty() { Ok(Loaded { rows, other_columns }) } else { Err(Mistakes(mistakes)) }
     }
 
-    fn key(&self, given: impl Fn(&Field) -> Option<String>) -> Vec<String> {
+    /// The key of the row with these fields.
+    pub fn key(&self, given: impl Fn(&Field) -> Option<String>) -> Vec<String> {
         let part = |name: &&str| {
             let field = self.register.field(name)?;
             if let Ok(Some(Cell::One(text))) = self.cell(field, &given(field)?) { Some(text) } else { None }

@@ -84,6 +84,11 @@ impl Ledger {
         Append::on(self, session, head, clock(), jump)
     }
 
+    /// Follows each commit. After a crash before it, the database is ahead of the file until the next commit.
+    pub fn write_head(&self, head: &Checkpoint) -> Result<()> {
+        self.files.advance_head(head)
+    }
+
     /// Carries on from a database that is behind the data folder's head, and records what was lost.
     /// Returns that head and the new one, or `None` if nothing was lost.
     pub fn accept_restore(&self, clock: &dyn Fn() -> Timestamp, jump: ClockJump) -> Result<Option<[Checkpoint; 2]>> {
@@ -232,22 +237,29 @@ impl<'a> Append<'a> {
 
     /// Durable on return.
     pub fn commit(self) -> Result<Checkpoint> {
+        let ledger = self.ledger;
+        self.commit_before_writing_head().and_then(|head| ledger.write_head(&head).map(|()| head))
+    }
+
+    /// Durable on return. The caller then calls [`Ledger::write_head`], before it acknowledges anything.
+    pub fn commit_before_writing_head(self) -> Result<Checkpoint> {
         self.finish(|_, _| Ok(()))
     }
 
     /// Also keeps the new head as a checkpoint.
     pub fn commit_keeping_checkpoint(self) -> Result<Checkpoint> {
-        let workspace = self.ledger.number;
-        self.finish(|session, head| {
+        let (ledger, workspace) = (self.ledger, self.ledger.number);
+        let head = self.finish(|session, head| {
             let sql =
                 "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
             session.execute(sql, [workspace.into(), head.size.into(), serde_json::to_string(head)?.into()])
-        })
+        })?;
+        ledger.write_head(&head).map(|()| head)
     }
 
     fn finish(mut self, also: impl FnOnce(&mut Session, &Checkpoint) -> Result<()>) -> Result<Checkpoint> {
         self.flush()?;
-        let Ledger { genesis, number, files, .. } = self.ledger;
+        let Ledger { genesis, number, .. } = self.ledger;
         let head = self.chain.sign(genesis.id, &self.key).expect("a ledger always has entry 0");
         if self.base.as_ref() != Some(&head) {
             let stored = StoredHead::new(head.clone(), &self.chain, self.previous, &self.key, self.key_entries);
@@ -257,8 +269,6 @@ impl<'a> Append<'a> {
         }
         also(&mut self.session, &head)?;
         self.session.commit()?;
-        // After a crash here the database is ahead of the file, and the next commit catches the file up.
-        files.advance_head(&head)?;
         Ok(head)
     }
 }

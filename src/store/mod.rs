@@ -13,6 +13,7 @@ mod browse;
 mod copy;
 mod database;
 mod erasure;
+mod feeds;
 mod file_copy;
 mod files;
 mod head;
@@ -22,9 +23,11 @@ mod keyring;
 mod ledger;
 mod members;
 mod proofs;
+mod pulls;
 mod records;
 mod registers;
 mod search;
+mod staging;
 mod stamps;
 mod text;
 mod tokens;
@@ -34,6 +37,7 @@ pub use append::{Append, ClockJump, NewRecord};
 pub use browse::{ActivityFilter, StoredPack};
 pub use database::{Database, Session};
 pub use erasure::Erasable;
+pub use feeds::{Delivery, FeedRow};
 pub use file_copy::PendingFolder;
 pub use files::{Files, Pending};
 pub use index::IndexCheck;
@@ -42,8 +46,10 @@ pub use keyring::Keyring;
 pub use ledger::{Ledger, Trust, WorkspaceRow};
 pub use members::{InvitationRow, MemberRow};
 pub use proofs::Proven;
+pub use pulls::{Listing, Loss, PullSource, PulledRun};
 pub use records::{Recheckable, StoredRecord, Versions};
 pub use search::{Cursor, ListedRecord, RecordFilter};
+pub use staging::{Mark, RunProgress, SdkRun, StagedEvent};
 pub use text::StoredText;
 pub use tokens::TokenRow;
 
@@ -53,4 +59,8 @@ use crate::timestamp::Timestamp;
 fn time_at(row: &sqlx::any::AnyRow, column: usize) -> anyhow::Result<Timestamp> {
     let time = chrono::DateTime::from_timestamp_micros(sqlx::Row::try_get(row, column)?);
     time.and_then(Timestamp::new).ok_or_else(|| anyhow::anyhow!("a stored time is out of range"))
+}
+
+fn optional_time_at(row: &sqlx::any::AnyRow, column: usize) -> anyhow::Result<Option<Timestamp>> {
+    sqlx::Row::try_get::<Option<i64>, _>(row, column)?.map(|_| time_at(row, column)).transpose()
 }

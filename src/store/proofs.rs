@@ -49,8 +49,13 @@ impl Ledger {
         if !(1..=head.size).contains(&earlier.size) {
             return Ok(false);
         }
-        let proof = tree::consistency_proof::<LedgerHashing, _>(earlier.size, head.size, |id| self.node(session, id))?;
+        let proof = self.consistency_proof(session, earlier.size, head)?;
         Ok(tree::verify_consistency::<LedgerHashing>((earlier.size, &earlier.root), (head.size, &head.root), &proof))
+    }
+
+    /// `size` must be from 1 to that of `head`.
+    pub fn consistency_proof(&self, session: &mut Session, size: u64, head: &Checkpoint) -> Result<Vec<Digest>> {
+        tree::consistency_proof::<LedgerHashing, _>(size, head.size, |id| self.node(session, id))
     }
 
     fn node(&self, session: &mut Session, id: NodeId) -> Result<Digest> {

@@ -12,7 +12,7 @@ use anyhow::Result;
 use futures_util::{Stream, StreamExt};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::{reply::Rejection, request::Fields};
+use super::{content::Content, reply::Rejection, request::Fields};
 use crate::digest::Digest;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,12 +27,17 @@ pub enum Accepts {
     Raw {
         mib: usize,
     },
+    /// The body of an API request, which may be gzipped.
+    Content {
+        mib: usize,
+    },
 }
 
 #[derive(Default)]
 pub struct Body {
     pub fields: Fields,
     pub files: Vec<Upload>,
+    pub content: Content,
 }
 
 pub struct Upload {
@@ -54,6 +59,16 @@ pub async fn read(accepts: Accepts, csrf_token: Option<String>, http: &HttpReque
         Accepts::Raw { .. } => {
             let path = budget.copy(payload, NamedTempFile::new()?).await?.into_temp_path();
             body.files.push(Upload { field: String::new(), name: "request".into(), path });
+        }
+        Accepts::Content { mib } => {
+            let encoding = http.headers().get(header::CONTENT_ENCODING);
+            if encoding.is_some_and(|name| {
+                !["gzip", "identity"].iter().any(|known| name.as_bytes().eq_ignore_ascii_case(known.as_bytes()))
+            }) {
+                let message = "The only Content-Encoding that is read is gzip";
+                return Err(Rejection::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message).into());
+            }
+            body.content = budget.copy(payload, Content::within(mib)).await?;
         }
         Accepts::Files { .. } => {
             let mut parts = Multipart::new(http.headers(), payload);
@@ -103,7 +118,10 @@ struct Budget {
 
 impl Budget {
     fn of(accepts: Accepts) -> Self {
-        let mib = if let Accepts::Files { mib } | Accepts::Raw { mib } = accepts { mib } else { 1 };
+        let mib = match accepts {
+            Accepts::Files { mib } | Accepts::Raw { mib } | Accepts::Content { mib } => mib,
+            Accepts::Nothing | Accepts::Form => 1,
+        };
         Self { left: mib << 20, mib }
     }
 

@@ -6,7 +6,9 @@ use chrono_tz::Tz;
 use crate::{
     app::Grant,
     keys::TrustedKey,
-    ledger::{AccessFacts, Action, Content, Decision, Entry, Erasure, Ground, Kind, RowEntry, SignInMethod},
+    ledger::{
+        AccessFacts, Action, Content, Decision, Entry, Erasure, Ground, Kind, RowEntry, SignInMethod, TokenScope,
+    },
     period::{Calendar, Period},
     text::{capitalised, counted, shortened, with_commas},
     timestamp::Timestamp,
@@ -121,8 +123,8 @@ pub fn action(action: &Action, zone: Tz) -> String {
         Action::ChangedAccess { email, access } => format!("Made {email} {}", role(access, zone)),
         Action::Revoked { email } => format!("Revoked the access of {email}"),
         Action::Previewed { email } => format!("Previewed the portal as {email}"),
-        Action::CreatedToken { name, expires } => {
-            format!("Created the API token {name}, valid {}", until(*expires, zone))
+        Action::CreatedToken { name, scopes, expires } => {
+            format!("Created the API token {name} ({}), valid {}", TokenScope::list(scopes), until(*expires, zone))
         }
         Action::RevokedToken { name } => format!("Revoked the API token {name}"),
         Action::TrustedKeys { fingerprints } => format!("Trusted {}", counted(fingerprints.len() as u64, "source key")),
@@ -131,6 +133,16 @@ pub fn action(action: &Action, zone: Tz) -> String {
             let [new, duplicate, failed, unreadable] = [*new, *duplicate, *failed, *unreadable].map(with_commas);
             format!("Uploaded records: {new} new, {duplicate} duplicate, {failed} failed, {unreadable} unreadable")
         }
+        Action::SealedWithGaps { entry, missing } => {
+            format!("Sealed the run in entry {entry} without {} that never came", counted(*missing, "event"))
+        }
+        Action::FoundRunsLost { runs } => {
+            format!("Could not pull {} that the source had pruned or deleted", counted(*runs, "run"))
+        }
+        Action::ExpectedFeed { name, hours: Some(hours) } => {
+            format!("Let the feed {name} be quiet for {}", counted((*hours).into(), "hour"))
+        }
+        Action::ExpectedFeed { name, hours: None } => format!("Stopped watching the feed {name}"),
         Action::Sealed => "Sealed the ledger with a checkpoint".into(),
         Action::Verified { intact: true } => "Verified the ledger, which was intact".into(),
         Action::Verified { intact: false } => "Verified the ledger, which FAILED".into(),

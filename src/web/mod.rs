@@ -6,6 +6,7 @@ mod address;
 mod api;
 mod assets;
 mod body;
+mod content;
 mod cookies;
 mod describe;
 mod frame;
@@ -25,6 +26,7 @@ use std::{net::TcpListener, sync::Arc};
 
 use actix_web::{App, HttpRequest, HttpServer, middleware::DefaultHeaders, web};
 pub use address::{DEFAULT_LISTEN, PublicUrl};
+use chrono::TimeDelta;
 pub use oidc::Provider;
 pub use proxy::Proxies;
 pub use routes::{Route, Rule, routes};
@@ -37,6 +39,8 @@ pub struct Settings {
     pub proxies: Proxies,
     /// Where to serve metrics, if anywhere.
     pub metrics: Option<TcpListener>,
+    /// How long an incomplete run from an SDK waits for more events before it is sealed.
+    pub idle_limit: TimeDelta,
     /// Told of each failure whose cause is not shown to the visitor.
     pub complain: fn(&anyhow::Error),
 }

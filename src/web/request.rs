@@ -30,6 +30,8 @@ pub struct Request {
     pub(super) body: Body,
     pub(super) cookies: Cookies,
     pub(super) bearer: Option<String>,
+    /// Its route needs an API token, so it reaches no workspace without a live one.
+    pub(super) is_from_program: bool,
     /// What limits are counted against.
     pub(super) client: String,
     segments: Fields,
@@ -51,8 +53,9 @@ impl Request {
             query: Fields::parse(http.query_string().as_bytes()),
             body: Body::default(),
             bearer: text(header::AUTHORIZATION.as_str())
-                .and_then(|value| value.strip_prefix("Bearer "))
-                .map(String::from),
+                .and_then(|value| value.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")))
+                .map(|(_, token)| token.trim().into()),
+            is_from_program: false,
             client: site.settings.proxies.client(http).map(client).unwrap_or_default(),
             segments: Fields(http.match_info().iter().map(|(name, value)| (name.into(), value.into())).collect()),
             return_address: http

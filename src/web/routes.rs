@@ -15,12 +15,16 @@ use super::{
     reply::Reply,
     request::Request,
 };
-use crate::app::{
-    NotFound, Workspace,
-    portal::{
-        Permission::{self, Administer, Contribute, Read},
-        Viewer,
+use crate::{
+    app::{
+        NotFound,
+        portal::{
+            Permission::{self, Administer, Contribute, Read},
+            Program, Submitter, Viewer,
+        },
     },
+    canonical::MAX_BYTES,
+    ledger::TokenScope::{self, Export, Ledger, Registers, Submit},
 };
 
 pub struct Route {
@@ -38,7 +42,21 @@ pub enum Rule {
     Verifier(fn(&Request) -> Result<Reply>),
     /// A form must carry the CSRF token. The handler reads through the viewer, which applies their grant.
     SignedIn(Permission, fn(&Request, &Viewer) -> Result<Reply>),
-    ApiToken(fn(&Request, &Workspace) -> Result<Reply>),
+    ApiToken(TokenScope, fn(&Request, &Program) -> Result<Reply>),
+    /// Needs a token with the scope `submit`. The handler hands its work to a commit that others share, and must
+    /// not wait for anything if the body is slight.
+    Submission(fn(&Request, &Submitter) -> Result<api::Eventual>),
+}
+
+impl Rule {
+    /// The scope that an API token needs, if the rule asks for one.
+    pub fn scope(self) -> Option<TokenScope> {
+        match self {
+            Self::ApiToken(scope, _) => Some(scope),
+            Self::Submission(_) => Some(Submit),
+            _ => None,
+        }
+    }
 }
 
 pub fn routes() -> &'static [Route] {
@@ -53,8 +71,8 @@ impl Route {
 
 pub(super) static NOT_FOUND: Route = get("", Rule::Anyone(|_| Err(NotFound.into())));
 
-static ROUTES: [Route; 58] = {
-    use Rule::{Anyone, ApiToken, SignedIn, Verifier};
+static ROUTES: [Route; 72] = {
+    use Rule::{Anyone, ApiToken, SignedIn, Submission, Verifier};
     [
         get("/healthz", Anyone(monitoring::health)),
         get("/readyz", Anyone(monitoring::readiness)),
@@ -64,7 +82,21 @@ static ROUTES: [Route; 58] = {
         get("/verify", Anyone(verify::form)),
         post("/verify", Verifier(verify::check), Accepts::Files { mib: verify::MOST_MIB }),
         post("/api/audit/verify", Verifier(api::verify), Accepts::Raw { mib: 8 }),
-        post("/api/records", ApiToken(api::submit), Accepts::Raw { mib: upload::MOST_MIB }),
+        get("/api/openapi.json", Anyone(api::openapi::document)),
+        post("/api/records", Submission(api::records::submit), Accepts::Content { mib: upload::MOST_MIB }),
+        post("/api/ingest", Submission(api::sdk::ingest), Accepts::Content { mib: MAX_BYTES >> 20 }),
+        post("/api/policies/decide", ApiToken(Submit, api::sdk::decide), Accepts::Nothing),
+        post("/api/registers/{kind}", ApiToken(Registers, api::registers::write_rows), Accepts::Content { mib: 8 }),
+        get("/api/records", ApiToken(Ledger, api::records::find)),
+        get("/api/records/{seq}", ApiToken(Export, api::records::download)),
+        post("/api/packs", ApiToken(Export, api::packs::request_pack), Accepts::Content { mib: 1 }),
+        get("/api/packs", ApiToken(Export, api::packs::list_packs)),
+        get("/api/packs/{pack}/zip", ApiToken(Export, api::packs::download_pack)),
+        get("/api/pack-jobs/{id}", ApiToken(Export, api::packs::job)),
+        get("/api/head", ApiToken(Ledger, api::ledger::head)),
+        get("/api/checkpoints", ApiToken(Ledger, api::ledger::checkpoints)),
+        get("/api/entries/{seq}/proof", ApiToken(Ledger, api::ledger::inclusion)),
+        get("/api/consistency", ApiToken(Ledger, api::ledger::consistency)),
         get("/sign-in", Anyone(sign_in::form)),
         form("/sign-in", Anyone(sign_in::with_password)),
         get("/sign-in/sso", Anyone(sign_in::to_provider)),

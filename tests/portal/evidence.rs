@@ -40,8 +40,9 @@ fn files_and_archives_are_uploaded_and_a_key_can_come_later(backend: Backend) {
     admin.get("/evidence").says("Unverified <b>0</b>").says("Valid <b>2</b>");
     admin.get("/runs?verdict=valid").says("2 records");
 
-    let token =
-        admin.post("/settings/tokens", &[("name", "nightly"), ("days", "30")]).between("id=\"new-token\">", '<');
+    let token = admin
+        .post("/settings/tokens", &[("name", "nightly"), ("scope", "submit"), ("days", "30")])
+        .between("id=\"new-token\">", '<');
     let program = server.stranger().with_header("Authorization", &format!("Bearer {token}"));
     assert_eq!(program.post_json("/api/records", run("d")).is(200).json()["new"], 1);
     assert_eq!(program.post_json("/api/records", "{}").is(422).json()["unreadable"], 1);

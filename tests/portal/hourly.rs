@@ -7,6 +7,7 @@ use std::sync::{
 
 use chrono::TimeDelta;
 use tickmark::app::{Config, Deployment, portal::Portal, system_clock};
+use tickmark::ledger::TokenScope;
 
 use crate::harness::{Backend, Server, wait_for};
 
@@ -21,11 +22,11 @@ fn what_is_new_gets_a_checkpoint_when_the_hour_turns() {
     let workspace = deployment.workspace(None).unwrap();
     let latest = || server.database.integer("SELECT COALESCE(MAX(size), 0) FROM checkpoints");
 
-    workspace.create_api_token("before the start", 1).unwrap();
+    workspace.create_api_token("before the start", &TokenScope::ALL, 1).unwrap();
     Portal::new(deployment).start_workers(|_| {});
     wait_for("the first checkpoint", || (latest() == server.entries()).then_some(()));
 
-    workspace.create_api_token("within the hour", 1).unwrap();
+    workspace.create_api_token("within the hour", &TokenScope::ALL, 1).unwrap();
     assert_eq!(latest(), server.entries() - 1);
     hours.store(1, Ordering::Relaxed);
     wait_for("the next checkpoint", || (latest() == server.entries()).then_some(()));

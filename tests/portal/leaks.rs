@@ -83,7 +83,7 @@ fn text_from_records_stays_text(backend: Backend) {
         admin.get(&format!("/runs?q={query}")).says("3 records"),
         admin.get(&format!("/activity?by={query}")).is(200),
         admin.get(&format!("/evidence?period={query}")).is(400),
-        admin.post("/settings/tokens", &[("name", "<b id=x>"), ("days", "1")]).is(200),
+        admin.post("/settings/tokens", &[("name", "<b id=x>"), ("scope", "submit"), ("days", "1")]).is(200),
     ];
     pages.extend(addresses(&server, &admin).iter().map(|address| admin.get(address)));
     assert!(pages.iter().any(|page| page.text.contains("&#60;b id=x&#62;[U+202E][U+0000]")));

@@ -4,25 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-/// Makes two tests of each function that takes a `Backend`.
-macro_rules! on_both_databases {
-    ($($test:ident),+ $(,)?) => {
-        mod sqlite {
-            $(#[test]
-            fn $test() {
-                super::$test(crate::harness::Backend::Sqlite);
-            })+
-        }
-        mod postgres {
-            $(#[test]
-            #[ignore = "needs a PostgreSQL server in TICKMARK_TEST_POSTGRES_URL"]
-            fn $test() {
-                super::$test(crate::harness::Backend::Postgres);
-            })+
-        }
-    };
-}
-
+#[macro_use]
 mod harness;
 
 mod browser;

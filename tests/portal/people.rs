@@ -80,7 +80,7 @@ fn a_change_whose_activity_cannot_be_recorded_is_not_made() {
     server.database.execute("CREATE TRIGGER refuse BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'full'); END");
     admin.post("/settings/people/revoke", &[("email", &member.email)]).is(500);
     admin.post("/settings/people/invite", &[("email", "new@example.com"), ("role", "admin")]).is(500);
-    admin.post("/settings/tokens", &[("name", "nightly"), ("days", "1")]).is(500);
+    admin.post("/settings/tokens", &[("name", "nightly"), ("scope", "submit"), ("days", "1")]).is(500);
     admin.get("/settings/people").says(&member.email).lacks("new@example.com");
     admin.get("/settings/tokens").says("No tokens yet");
     member.get("/runs").is(200);

@@ -43,6 +43,20 @@ const CASES: &[(&str, Audience, Names, &str, u16)] = &[
     ("POST /verify", Everyone, Nothing, "text={record}", 200),
     ("POST /api/audit/verify", Everyone, Nothing, "{record}", 200),
     ("POST /api/records", ApiTokens, Nothing, "{record}", 200),
+    ("GET /api/openapi.json", Everyone, Nothing, "", 200),
+    ("POST /api/ingest", ApiTokens, Nothing, r#"{"events": []}"#, 200),
+    ("POST /api/policies/decide", ApiTokens, Nothing, "", 501),
+    ("POST /api/registers/{kind}", ApiTokens, Nothing, "[]", 400),
+    ("GET /api/records", ApiTokens, Nothing, "", 200),
+    ("GET /api/records/{seq}", ApiTokens, Thing, "", 200),
+    ("POST /api/packs", ApiTokens, Nothing, r#"{"period": "2026-Q1"}"#, 202),
+    ("GET /api/packs", ApiTokens, Nothing, "", 200),
+    ("GET /api/packs/{pack}/zip", ApiTokens, Thing, "", 200),
+    ("GET /api/pack-jobs/{id}", ApiTokens, Thing, "", 200),
+    ("GET /api/head", ApiTokens, Nothing, "", 200),
+    ("GET /api/checkpoints", ApiTokens, Nothing, "", 200),
+    ("GET /api/entries/{seq}/proof", ApiTokens, Thing, "", 200),
+    ("GET /api/consistency", ApiTokens, Nothing, "from=1", 200),
     ("GET /sign-in", Everyone, Nothing, "", 200),
     ("POST /sign-in", Everyone, Nothing, "email={visitor}@example.org&password=wrong&code=000000", 400),
     ("GET /sign-in/sso", Everyone, Nothing, "", 404),
@@ -85,7 +99,7 @@ const CASES: &[(&str, Audience, Names, &str, u16)] = &[
     ("GET /settings/keys", Admins, Nothing, "", 200),
     ("POST /settings/keys", Admins, Nothing, "runback=yes", 200),
     ("GET /settings/tokens", Admins, Nothing, "", 200),
-    ("POST /settings/tokens", Admins, Nothing, "name=another&days=1", 200),
+    ("POST /settings/tokens", Admins, Nothing, "name=another&scope=submit&days=1", 200),
     ("POST /settings/tokens/revoke", Admins, Thing, "id={api-token}", 303),
     ("GET /settings/workspace", Admins, Nothing, "", 200),
     ("POST /settings/workspace", Admins, Nothing, "", 400),
@@ -160,7 +174,8 @@ fn every_route_admits_only_those_whom_it_should(backend: Backend) {
             assert_eq!(response.status, expected, "{route} as {visitor}:\n{}", response.text);
             let is_signed_out = response.header("location").starts_with("/sign-in");
             assert_eq!(is_signed_out, is_sent_to_sign_in || route == "POST /sign-out", "{route} as {visitor}");
-            if *rank == Everyone || ["outside", "foreigner"].contains(visitor) {
+            let is_admitted_program = (audience, *visitor) == (ApiTokens, "program");
+            if (*rank == Everyone && !is_admitted_program) || ["outside", "foreigner"].contains(visitor) {
                 response.lacks(MARKER).lacks("filler-");
             }
         }
@@ -184,7 +199,12 @@ fn strangers_cannot_grow_the_ledger(backend: Backend) {
 fn values(server: &Server, admin: &Person) -> (Vec<(&'static str, String)>, String) {
     let job = admin.post("/evidence/report", &[("period", "2026-Q3")]).header("location").to_owned();
     let link = server.invite("Acme", "waiting@example.com", "member");
-    let api_token = server.run("Acme", "token create nightly").exits(0).stdout.trim().to_owned();
+    let api_token = server
+        .run("Acme", "token create nightly --scope submit,registers,ledger,export")
+        .exits(0)
+        .stdout
+        .trim()
+        .to_owned();
     let last_segment = |path: &str| path.rsplit('/').next().unwrap().to_owned();
     let values = vec![
         ("{name}", "portal.css".into()),
@@ -192,6 +212,7 @@ fn values(server: &Server, admin: &Person) -> (Vec<(&'static str, String)>, Stri
         ("{token}", last_segment(&link)),
         ("{id}", last_segment(&job)),
         ("{pack}", last_segment(&admin.finished(&job))),
+        ("{kind}", "incidents".into()),
         ("{control}", "eu-logging".into()),
         ("{seq}", admin.seq_of(MARKER)),
         ("{invitation}", admin.get("/settings/people").field("id")),

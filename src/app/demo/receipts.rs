@@ -29,6 +29,7 @@ impl Signers {
 
     pub fn trusted(&self) -> Vec<TrustedKey> {
         let record = |Signer { name, key }: &Signer| SignerRecord {
+            block: None,
             key: key.public(),
             kid: KID.into(),
             canonicalization: CLAS_CANONICALIZATION.into(),

@@ -1,13 +1,15 @@
 //! Importing: records are checked and compressed on all cores, then sealed in batches, each one durable commit.
 
 mod arrival;
+mod batch;
 mod report;
 mod seal;
 
-use std::path::Path;
+use std::{ops::AddAssign, path::Path};
 
 use anyhow::{Error, Result};
 use arrival::Arrival;
+pub(super) use batch::Batch;
 pub use report::ImportReport;
 use serde::Serialize;
 
@@ -21,7 +23,7 @@ use crate::{
 };
 
 /// Each record that was read is new or a duplicate. Either way it may also be unconfirmed or failed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct ImportCounts {
     pub new: u64,
     pub duplicate: u64,
@@ -98,6 +100,18 @@ impl ImportCounts {
         self.conflicts += u64::from(sealed.fate == seal::Fate::Conflict);
         self.unconfirmed += u64::from(sealed.verdict == Verdict::Unverified);
         self.failed += u64::from(sealed.verdict == Verdict::Invalid);
+    }
+}
+
+impl AddAssign for ImportCounts {
+    fn add_assign(&mut self, Self { new, duplicate, unconfirmed, failed, unreadable, conflicts, skipped }: Self) {
+        self.new += new;
+        self.duplicate += duplicate;
+        self.unconfirmed += unconfirmed;
+        self.failed += failed;
+        self.unreadable += unreadable;
+        self.conflicts += conflicts;
+        self.skipped += skipped;
     }
 }
 

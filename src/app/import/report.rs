@@ -9,13 +9,22 @@ use crate::{
     input::Sink,
 };
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, utoipa::ToSchema)]
 pub struct ImportReport {
     #[serde(flatten)]
     pub counts: ImportCounts,
     /// The first files and records that failed, were unreadable or were skipped, each with its place and cause.
     pub problems: Vec<String>,
     pub problems_not_listed: u64,
+}
+
+impl ImportReport {
+    pub(super) fn list(&mut self, event: &ImportEvent<'_>) {
+        match event.problem() {
+            Some(problem) if self.problems.len() < PROBLEMS_LISTED => self.problems.push(problem),
+            problem => self.problems_not_listed += u64::from(problem.is_some()),
+        }
+    }
 }
 
 impl ImportEvent<'_> {
@@ -38,10 +47,7 @@ impl Workspace {
         let mut report = ImportReport::default();
         let counts = self.import(read, &mut |event| {
             watch(&event);
-            match event.problem() {
-                Some(problem) if report.problems.len() < PROBLEMS_LISTED => report.problems.push(problem),
-                problem => report.problems_not_listed += u64::from(problem.is_some()),
-            }
+            report.list(&event);
         })?;
         Refused::unless(counts.new + counts.duplicate + counts.unreadable > 0, "found no records to import")?;
         Ok(ImportReport { counts, ..report })

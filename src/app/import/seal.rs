@@ -29,9 +29,20 @@ pub enum Fate {
     Duplicate,
 }
 
+pub fn batch(workspace: &Workspace, batch: Vec<(Place, Arrival)>, checked_under: &Trust) -> Result<Vec<Sealed>> {
+    let mut append = workspace.begin()?;
+    let sealed = within(workspace, &mut append, batch, checked_under)?;
+    append.commit().map(|_| sealed)
+}
+
 /// `checked_under` is the trust list that the arrivals were checked with.
-pub fn batch(workspace: &Workspace, mut batch: Vec<(Place, Arrival)>, checked_under: &Trust) -> Result<Vec<Sealed>> {
-    let (mut append, genesis) = (workspace.begin()?, workspace.genesis());
+pub fn within(
+    workspace: &Workspace,
+    append: &mut Append<'_>,
+    mut batch: Vec<(Place, Arrival)>,
+    checked_under: &Trust,
+) -> Result<Vec<Sealed>> {
+    let genesis = workspace.genesis();
     let newer = (append.trust_revision() != checked_under.revision).then(|| append.trust()).transpose()?;
     if let Some(trust) = &newer {
         batch = batch
@@ -58,14 +69,11 @@ pub fn batch(workspace: &Workspace, mut batch: Vec<(Place, Arrival)>, checked_un
                     .outcome
                     .verdict(&trust.for_record(arrival.entry.facts.started_at, Some(Timestamp::EPOCH))),
             ),
-            (true, Some(subject)) => {
-                push(workspace, &mut append, arrival, trust, versions.entry(subject).or_default())?
-            }
-            (true, None) => push(workspace, &mut append, arrival, trust, &mut Versions::default())?,
+            (true, Some(subject)) => push(workspace, append, arrival, trust, versions.entry(subject).or_default())?,
+            (true, None) => push(workspace, append, arrival, trust, &mut Versions::default())?,
         };
         sealed.push(Sealed { place, fate, verdict, problem });
     }
-    append.commit()?;
     Ok(sealed)
 }
 

@@ -57,6 +57,14 @@ impl Portal {
                 }
             }
         });
+        let sweeper = self.clone();
+        thread::spawn(move || {
+            while let Some(had_runs) = sweeper.shift.work(|| sweeper.seal_idle_runs(complain)) {
+                if !had_runs.inspect_err(complain).unwrap_or(false) {
+                    thread::sleep(HEARTBEAT);
+                }
+            }
+        });
         let sealer = self.clone();
         thread::spawn(move || {
             let hour = || sealer.now().utc().timestamp().div_euclid(3600);

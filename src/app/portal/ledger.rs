@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::Viewer;
 use crate::{
-    app::NotFound,
+    app::{NotFound, Refused},
+    digest::Digest,
     ledger::{
         Actor, Checkpoint, Entry, Header, Kind,
         audit::{Fault, Stage},
@@ -75,6 +76,13 @@ impl Viewer {
             checkpoint,
             is_kept,
         })
+    }
+
+    /// The current head, with the proof that it continues the ledger as it was at `size`.
+    pub fn prove_growth(&self, size: u64) -> Result<(Vec<Digest>, Checkpoint)> {
+        let (ledger, head) = (&self.workspace.ledger, self.head()?);
+        Refused::unless((1..=head.size).contains(&size), &format!("the ledger has had sizes from 1 to {}", head.size))?;
+        Ok((ledger.consistency_proof(&mut ledger.database.session()?, size, &head)?, head))
     }
 
     pub fn download_proof(&self, seq: u64) -> Result<ProvenEntry> {

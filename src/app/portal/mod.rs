@@ -3,13 +3,18 @@
 
 mod background;
 mod credentials;
+mod group;
+mod idle_runs;
+mod inbox;
 mod joining;
 mod ledger;
 mod lifecycle;
 mod packs;
+mod programs;
 mod records;
 mod results;
 mod sign_in;
+mod submitter;
 mod viewer;
 
 use std::{
@@ -20,16 +25,19 @@ use std::{
 use anyhow::Result;
 pub use background::CheckState;
 pub use credentials::{Authenticator, NewPassword};
+pub use inbox::{Busy, Submitted, Ticket};
 pub use joining::OpenInvitation;
 pub use ledger::{EntryPage, ProvenEntry};
 pub use lifecycle::Vitals;
 pub use packs::{Job, PackOrder, Requested};
+pub use programs::{Program, TokenRefused};
 pub use records::{OpenedRecord, RecordPage, RecordQuery};
 pub use results::Results;
 pub use sign_in::ProviderIdentity;
+pub use submitter::Submitter;
 pub use viewer::{Permission, Viewer};
 
-use super::{Deployment, NotFound, Token, Workspace};
+use super::{Deployment, NotFound, Workspace};
 pub use crate::store::{Cursor, JobState, ListedRecord, StoredPack};
 use crate::{ledger::Genesis, timestamp::Timestamp};
 
@@ -41,23 +49,19 @@ pub struct Portal {
     openings: viewer::Openings,
     jobs: background::Bell,
     shift: lifecycle::Shift,
+    submitters: submitter::Recent,
+    inboxes: Mutex<HashMap<i64, Arc<inbox::Inbox>>>,
 }
 
 impl Portal {
     pub fn new(deployment: Deployment) -> Arc<Self> {
-        let (workspaces, results, checks, openings, jobs, shift) = Default::default();
-        Arc::new(Self { deployment, workspaces, results, checks, openings, jobs, shift })
+        let (workspaces, results, checks, openings, jobs, shift, submitters, inboxes) = Default::default();
+        Arc::new(Self { deployment, workspaces, results, checks, openings, jobs, shift, submitters, inboxes })
     }
 
     /// Each workspace's first entry, which holds its public key. The command line may add one at any time.
     pub fn directory(&self) -> Result<Vec<Genesis>> {
         Ok(self.all_workspaces()?.iter().map(|workspace| workspace.genesis().clone()).collect())
-    }
-
-    /// The workspace that an API token opens.
-    pub fn token_workspace(&self, token: &Token) -> Result<Option<Workspace>> {
-        let number = self.deployment.database.session()?.token_workspace(token.hash(), self.now())?;
-        number.map(|number| self.workspace(number)).transpose()
     }
 
     pub fn now(&self) -> Timestamp {

@@ -22,6 +22,9 @@ pub struct Args {
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
+    /// Count this as a delivery from a feed of this name, which is warned about if it goes quiet
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    feed: Option<String>,
 }
 
 impl Args {
@@ -37,6 +40,7 @@ impl Args {
             }
         })?;
         drop(progress);
+        self.feed.as_ref().map(|feed| workspace.note_import(feed, &report)).transpose()?;
 
         if self.json {
             out.json(&report)?;
@@ -57,7 +61,7 @@ impl Args {
     }
 }
 
-fn summary(counts: &ImportCounts) -> String {
+pub fn summary(counts: &ImportCounts) -> String {
     let [new, duplicate, unconfirmed, failed, unreadable] =
         [counts.new, counts.duplicate, counts.unconfirmed, counts.failed, counts.unreadable].map(with_commas);
     format!("{new} new, {duplicate} duplicate, {unconfirmed} unconfirmed, {failed} failed, {unreadable} unreadable")

@@ -3,15 +3,19 @@
 mod backup;
 mod demo;
 mod disclose;
+mod ens;
 mod erase;
+mod feed;
 mod import;
 mod key;
 mod ledger;
 mod logging;
 mod pack;
+mod pull;
 mod register;
 mod serve;
 mod settings;
+mod token;
 mod trust;
 
 use std::{env, path::PathBuf};
@@ -103,7 +107,13 @@ pub enum Command {
     Invite(serve::InviteArgs),
     /// API tokens
     #[command(subcommand)]
-    Token(serve::TokenCommand),
+    Token(token::Command),
+    /// Copy runs from a Runback deployment, once or on a schedule
+    #[command(after_help = "Example:\n  tickmark pull https://runback.example.com --key-file runback.key --every 900")]
+    Pull(pull::Args),
+    /// Watch the sources that should keep sending
+    #[command(subcommand)]
+    Feed(feed::Command),
     /// Write out the records that an auditor's sample drew from a withheld pack
     #[command(
         after_help = "Example:\n  tickmark disclose 2026-Q3.zip --seed \"blue heron 41\" --size 25 --out drawn.jsonl"
@@ -134,6 +144,8 @@ impl Command {
             Self::Erase(args) => store.with(|workspace| args.run(workspace, &mut out)),
             Self::Serve(args) => args.run(Deployment::open(store.config()?)?, &mut out),
             Self::Invite(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Pull(args) => store.with(|workspace| args.run(workspace, &mut out)),
+            Self::Feed(command) => store.with(|workspace| command.run(workspace, &mut out)),
             Self::Token(command) => store.with(|workspace| command.run(workspace, &mut out)),
         }?;
         out.flush()?;

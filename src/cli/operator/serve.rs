@@ -1,9 +1,9 @@
-//! `serve`, and the commands that let people and programs in: `invite` and `token create`.
+//! `serve`, and `invite`, which lets people in.
 
 use std::net::TcpListener;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use chrono::NaiveDate;
+use chrono::{NaiveDate, TimeDelta};
 
 use super::{
     logging::{self, LogLevel},
@@ -33,6 +33,9 @@ pub struct ServeArgs {
     /// What to log, as JSON lines on standard error
     #[arg(long, value_enum, default_value = "info")]
     log: LogLevel,
+    /// How long an incomplete run from an SDK waits for more events before it is sealed as it is
+    #[arg(long, value_name = "SECONDS", default_value_t = IDLE_SECONDS)]
+    seal_idle_after: u32,
 }
 
 impl ServeArgs {
@@ -52,8 +55,9 @@ impl ServeArgs {
                 "passwords and records cross the network in clear text; use an HTTPS proxy, and set TICKMARK_PUBLIC_URL"
             );
         }
+        let idle_limit = TimeDelta::seconds(self.seal_idle_after.into());
         let proxies = self.behind_proxy.unwrap_or_default();
-        let settings = Settings { public_url, provider, proxies, metrics, complain: logging::complain };
+        let settings = Settings { public_url, provider, proxies, metrics, idle_limit, complain: logging::complain };
         serve(deployment, listener, settings, out)
     }
 }
@@ -73,7 +77,8 @@ pub fn serve(deployment: Deployment, listener: TcpListener, settings: Settings, 
 /// With no provider, proxy, metrics or log.
 pub fn settings(public_url: PublicUrl) -> Settings {
     let complain = |error: &anyhow::Error| warn(format_args!("error: {}", causes(error)));
-    Settings { public_url, provider: None, proxies: Proxies::default(), metrics: None, complain }
+    let idle_limit = TimeDelta::seconds(IDLE_SECONDS.into());
+    Settings { public_url, provider: None, proxies: Proxies::default(), metrics: None, idle_limit, complain }
 }
 
 pub fn public_url() -> Result<Option<PublicUrl>> {
@@ -134,23 +139,4 @@ impl InviteArgs {
     }
 }
 
-#[derive(clap::Subcommand)]
-pub enum TokenCommand {
-    /// Print a new API token, which can submit records and nothing else
-    #[command(after_help = "Example:\n  tickmark token create nightly-export")]
-    Create {
-        /// What uses it
-        name: String,
-        /// How long it works
-        #[arg(long, default_value_t = 365)]
-        days: u32,
-    },
-}
-
-impl TokenCommand {
-    pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        let Self::Create { name, days } = self;
-        out.line(workspace.create_api_token(&name, days)?.reveal())?;
-        Ok(Exit::Done)
-    }
-}
+const IDLE_SECONDS: u32 = 15 * 60;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use chrono::NaiveDate;
 
+use super::ens;
 use crate::{
     app::{TrustRequest, Workspace},
     cli::{Exit, output::Out, read_keys, read_text},
@@ -17,7 +18,7 @@ use crate::{
 pub enum Command {
     /// Trust a source of records. Records that were imported earlier count too
     #[command(
-        after_help = "Examples:\n  tickmark trust add recorder.pub.pem\n  tickmark trust add --secret-file hmac.txt"
+        after_help = "Examples:\n  tickmark trust add recorder.pub.pem\n  tickmark trust add --secret-file hmac.txt\n  tickmark trust add --ens runtime.example.eth --rpc https://node.example.com"
     )]
     Add(AddArgs),
     /// Set the days on which a trusted key is valid, or revoke it
@@ -31,7 +32,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-#[group(required = true)]
+#[command(group = clap::ArgGroup::new("keys").required(true).args(["files", "secret_file", "runback", "ens"]))]
 pub struct AddArgs {
     /// PEM public keys, or cl.sig.* text records
     #[arg(value_name = "FILE")]
@@ -42,6 +43,8 @@ pub struct AddArgs {
     /// The key of Runback's hosted service, which signs for all its customers
     #[arg(long)]
     runback: bool,
+    #[command(flatten)]
+    ens: ens::Args,
 }
 
 #[derive(clap::Args)]
@@ -70,7 +73,15 @@ impl LimitArgs {
 impl Command {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
         let request = match self {
-            Self::Add(args) => args.request()?,
+            Self::Add(args) => {
+                let signer = args.ens.resolve(workspace, out)?;
+                if args.ens.show_only {
+                    return Ok(Exit::Done);
+                }
+                let mut request = args.request()?;
+                request.keys.extend(signer);
+                request
+            }
             Self::Limit(args) => args.request(workspace)?,
             Self::List => {
                 let trust = workspace.trusted()?.list;

@@ -18,6 +18,7 @@ pub fn signer(mut records: Records) -> Result<TrustedKey, String> {
         kid: records.remove(KID).ok_or(format!("this signer has no {KID}"))?,
         canonicalization: records.remove(CANONICAL).unwrap_or(CLAS_CANONICALIZATION.into()),
         name: records.remove(SIGNER),
+        block: None,
     }))
 }
 

@@ -7,7 +7,7 @@ mod seal;
 mod signature;
 mod summary;
 
-pub use seal::seal;
+pub use seal::{seal, seal_texts};
 use serde::Serialize;
 use signature::Signing;
 

@@ -37,17 +37,15 @@ pub fn list(request: &Request, viewer: &Viewer) -> Result<Reply> {
     viewer.note_opened("Activity", None, None)?;
     let (frame, before) = (Frame::new(request, "/activity", "Activity"), request.query.parsed("before"));
     let by = request.query.filled("by").unwrap_or_default();
-    let actor =
-        if by == Actor::CommandLine.name() { Actor::CommandLine } else { Actor::Person(by.to_ascii_lowercase()) };
-    let EntryPage { entries, older } = viewer.activity(Some(actor).filter(|_| !by.is_empty()), before)?;
+    let EntryPage { entries, older } = viewer.activity(Some(Actor::named(by)).filter(|_| !by.is_empty()), before)?;
     let rows = entries.into_iter().filter_map(|(header, entry)| {
         let Entry::Activity(activity) = entry else { return None };
         let (who, what) = (activity.actor.name(), describe::action(&activity.action, frame.zone()));
         Some(Row {
             seq: header.seq,
             time: header.recorded_at,
-            who: who.into(),
-            who_link: link("/activity", [("by", who)]),
+            who_link: link("/activity", [("by", who.as_str())]),
+            who,
             what,
         })
     });

@@ -5,10 +5,10 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use anyhow::Result;
 use askama::Template;
 
-use super::{packs::PackRow, period_view::PeriodView};
+use super::{feeds, packs::PackRow, period_view::PeriodView};
 use crate::{
     app::{
-        daily_chart, day_range,
+        FeedHealth, daily_chart, day_range,
         portal::{Job, Viewer},
     },
     controls::{Reason, Status},
@@ -36,6 +36,7 @@ struct Page<'a> {
     may_include_content: bool,
     packs: Vec<PackRow>,
     jobs: Vec<Job>,
+    feeds: Option<FeedHealth>,
 }
 
 struct Exception {
@@ -82,6 +83,7 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
                 .map(|(name, totals)| (name.as_str(), runs_of(name), totals))
                 .collect(),
             agent_choices: Choice::agents(viewer, |_, _| false)?,
+            feeds: feeds::health(viewer)?,
             may_include_content: viewer.sees_content(),
             packs: viewer
                 .packs()?

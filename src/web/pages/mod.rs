@@ -5,6 +5,7 @@ pub mod audit_log;
 mod checks;
 pub mod entry;
 pub mod evidence;
+mod feeds;
 pub mod frameworks;
 pub mod invitation;
 pub mod packs;

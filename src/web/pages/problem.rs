@@ -6,7 +6,10 @@ use askama::Template;
 use serde_json::json;
 
 use crate::{
-    app::{NotFound, Refused},
+    app::{
+        NotFound, Refused,
+        portal::{Busy, TokenRefused},
+    },
     keys::{KeyError, TrustFileError},
     ledger::audit::Fault,
     period::PeriodError,
@@ -33,7 +36,7 @@ pub fn reply(request: &Request, error: &Error) -> Reply {
             "There is nothing at this address, or it is outside your access".into(),
         ),
         (Some((status, message)), _) => (status, "That did not work", message),
-        (None, Some(fault)) if request.viewer.is_some() => {
+        (None, Some(fault)) if request.viewer.is_some() || request.is_from_program => {
             let message = format!("Nothing was shown or signed on top of it. The check that failed: {fault}");
             (StatusCode::INTERNAL_SERVER_ERROR, "The ledger failed a check", message)
         }
@@ -43,7 +46,7 @@ pub fn reply(request: &Request, error: &Error) -> Reply {
             "The server could not finish this. Its log has the cause".into(),
         ),
     };
-    if status.is_server_error() {
+    if status == StatusCode::INTERNAL_SERVER_ERROR {
         (request.site.settings.complain)(error);
     }
     let rendered = match request.path.starts_with("/api/") {
@@ -65,12 +68,16 @@ fn refusal(error: &Error) -> Option<(StatusCode, String)> {
     let is_bad_input =
         error.is::<Refused>() || error.is::<PeriodError>() || error.is::<KeyError>() || error.is::<TrustFileError>();
     let status = error.downcast_ref::<Rejection>().map(|rejection| rejection.status);
+    let status = status.or(error.is::<TokenRefused>().then_some(StatusCode::UNAUTHORIZED));
+    let status = status.or(error.is::<Busy>().then_some(StatusCode::SERVICE_UNAVAILABLE));
     status.or(is_bad_input.then_some(StatusCode::BAD_REQUEST)).map(|status| (status, error.to_string()))
 }
 
 fn with_retry_after(reply: Reply, error: &Error) -> Reply {
     match error.downcast_ref::<Rejection>().and_then(|rejection| rejection.retry_after) {
         Some(seconds) => reply.with_header("Retry-After", seconds.to_string()),
+        None if error.is::<Busy>() => reply.with_header("Retry-After", "1"),
+        None if error.is::<TokenRefused>() => reply.with_header("WWW-Authenticate", "Bearer"),
         None => reply,
     }
 }

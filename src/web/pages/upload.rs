@@ -44,7 +44,7 @@ pub fn import(request: &Request, viewer: &Viewer) -> Result<Reply> {
     Reply::page(&Page { frame: frame(request), report: Some(report) })
 }
 
-pub fn import_files(request: &Request, workspace: &Workspace) -> Result<ImportReport> {
+fn import_files(request: &Request, workspace: &Workspace) -> Result<ImportReport> {
     let files = &request.body.files;
     Refused::unless(!files.is_empty(), "choose at least one file")?;
     workspace.import_reporting(

@@ -5,6 +5,7 @@ use askama::Template;
 
 use crate::{
     app::{NotFound, Token, TokenRow, portal::Viewer},
+    ledger::TokenScope,
     timestamp::Timestamp,
     web::{PublicUrl, frame::Frame, pages::problem::show_again, reply::Reply, request::Request},
 };
@@ -26,7 +27,8 @@ pub fn list(request: &Request, viewer: &Viewer) -> Result<Reply> {
 
 pub fn create(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let form = request.form();
-    match viewer.as_admin()?.create_api_token(form.text("name"), form.parsed("days").unwrap_or_default()) {
+    let scopes: Vec<_> = form.all("scope").flat_map(str::parse).collect();
+    match viewer.as_admin()?.create_api_token(form.text("name"), &scopes, form.parsed("days").unwrap_or_default()) {
         Ok(token) => render(request, viewer, Some(token), None),
         Err(error) => show_again(error, |message| render(request, viewer, None, Some(message))),
     }

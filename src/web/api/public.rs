@@ -1,19 +1,19 @@
-//! The addresses that programs use. Errors are `{"error": text}`.
+//! The addresses that need no token.
 
 use actix_web::http::StatusCode;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{
-    pages::{upload, verify},
-    reply::{Rejection, Reply},
-    request::Request,
-};
 use crate::{
-    app::{NotFound, Workspace},
+    app::NotFound,
     canonical::{Cause, Json},
     input,
     record::{Detail, Record},
+    web::{
+        pages::verify,
+        reply::{Rejection, Reply},
+        request::Request,
+    },
 };
 
 /// Workspaces are not named here, since anyone may ask.
@@ -32,7 +32,12 @@ pub fn key(request: &Request) -> Result<Reply> {
     Ok(Reply::new("application/x-pem-file", workspace.key.pem()).saved_as("workspace.pub", "pem"))
 }
 
+/// Check one record, and keep nothing
+///
 /// Answers as Runback's own endpoint does, so that its clients work unchanged. A receipt gets the CLAS shape.
+#[utoipa::path(post, path = "/api/audit/verify", request_body(content = Object), responses(
+    (status = 200, description = "Any verdict", body = Object),
+))]
 pub fn verify(request: &Request) -> Result<Reply> {
     let bad = |message: String| Rejection::new(StatusCode::BAD_REQUEST, message);
     let text =
@@ -59,15 +64,4 @@ pub fn verify(request: &Request) -> Result<Reply> {
             "consistencyFailures": run.consistency_failures,
         })),
     }
-}
-
-/// A record that fails its checks is still kept, so only what could not be read makes this an error.
-pub fn submit(request: &Request, workspace: &Workspace) -> Result<Reply> {
-    let report = upload::import_files(request, workspace)?;
-    let mut answer = json!(report);
-    if report.counts.unreadable > 0 {
-        answer["error"] = json!("Part of the request could not be read. The rest was kept");
-        return Ok(Reply::json(&answer)?.with_status(StatusCode::UNPROCESSABLE_ENTITY));
-    }
-    Reply::json(&answer)
 }
