@@ -51,7 +51,7 @@ impl Database {
     pub fn scrub(&self) -> Result<()> {
         let mut session = self.session()?;
         if self.dialect == Dialect::Postgres {
-            return session.execute("VACUUM FULL texts", []);
+            return session.execute("VACUUM FULL texts, staged_events", []);
         }
         session.execute("VACUUM", [])?;
         let is_busy: i64 = sqlx::Row::try_get(&session.rows("PRAGMA wal_checkpoint(TRUNCATE)", [])?[0], 0)?;
