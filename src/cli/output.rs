@@ -52,6 +52,7 @@ impl Out {
     }
 
     /// Text of our own, as it is.
+    #[cfg(feature = "operator")]
     pub fn raw(&mut self, text: &str) -> io::Result<()> {
         self.writer.write_all(text.as_bytes())
     }
