@@ -109,6 +109,18 @@ fn a_signer_name_that_cannot_be_read_does_not_widen_trust_to_every_name() {
     assert_eq!(passing, Vec::<&String>::new());
 }
 
+#[test]
+fn a_key_vouches_only_within_the_limits_that_its_file_gives_it() {
+    let day = &TIME[..10];
+    for (record, key) in [(proof_1_2(), agent().text_records(AGENT)), (good_run("r1"), recorder().pem())] {
+        verify_trusting(&record, &format!("valid-from: {day}\nvalid-until: {day}\n{key}")).exits(0);
+        for limit in ["valid-until: 2020-01-01", "valid-from: 2090-01-01", "revoked: 2020-01-01"] {
+            verify_trusting(&record, &format!("{limit}\n{key}")).exits(2);
+        }
+        verify_trusting(&record, &format!("{key}revoked: 2020-01-01")).exits(3).says("belongs to no key");
+    }
+}
+
 fn verify_trusting(record: &Value, trust_file: &str) -> Ran {
     let sandbox = sandbox();
     sandbox.write("trusted.txt", trust_file);

@@ -1,6 +1,9 @@
 //! A trust file as JSON: every object that has a `cl.sig.pub` member, at any depth.
 
-use super::records::{self, NAMES, PUB, Records};
+use super::{
+    limits::{self, Limits},
+    records::{self, NAMES, PUB, Records},
+};
 use crate::{
     canonical::{Json, Value},
     keys::TrustedKey,
@@ -28,12 +31,17 @@ struct Found {
 
 impl Found {
     fn search(&mut self, object: Value<'_>) -> Result<(), String> {
-        let (is_signer, mut records) = (object.get(PUB).exists(), Records::new());
+        let (is_signer, mut records, mut limits) = (object.get(PUB).exists(), Records::new(), Limits::default());
         for (name, value) in object.members().filter(|(_, value)| value.is_given()) {
             match (NAMES.into_iter().find(|known| name.is(known)), is_signer) {
                 (Some(name), true) => {
                     let text = value.filled_text().ok_or(format!("{name} must be a string that is not empty"))?;
                     records.insert(name, text.into_owned());
+                }
+                (None, _) if limits::is_limit(&name.to_string()) => {
+                    let cause = |cause| format!("the member {name}: {cause}");
+                    limits.set(&name.to_string(), &value.text().unwrap_or_default()).map_err(cause)?;
+                    is_signer.then_some(()).ok_or_else(|| cause(format!("{}; put it beside {PUB}", limits::NO_KEY)))?;
                 }
                 (None, false) => {}
                 _ if name.text().is_some_and(|name| records::is_irrelevant(&name)) => {}
@@ -41,7 +49,7 @@ impl Found {
             }
         }
         if is_signer {
-            self.signers.push(records::signer(records)?);
+            self.signers.extend(limits.on(records::signer(records)?));
         }
         object.elements().chain(object.members().map(|(_, member)| member)).try_for_each(|child| self.search(child))
     }

@@ -2,6 +2,7 @@
 
 use super::{
     TrustFileError,
+    limits::{self, Limits},
     records::{self, KID, NAMES, PUB, Records},
 };
 use crate::keys::{PublicKey, TrustedKey};
@@ -28,31 +29,49 @@ pub fn read(text: &str) -> Result<Vec<TrustedKey>, TrustFileError> {
                 _ => items.push((line, Item::Signer(Records::from([(name, value.into())])))),
             }
             after_blank = false;
-        } else if !name.is_empty() && !records::is_irrelevant(name) {
+        } else if name.is_empty() || records::is_irrelevant(name) {
+            continue;
+        } else if limits::is_limit(name) || limits::holds_a_day(name) || limits::holds_a_day(value) {
+            items.push((line, Item::Limit(name, value)));
+        } else {
             unread.get_or_insert(line);
         }
     }
 
-    let key = |(line, item): (_, Item)| item.key().map_err(|cause| TrustFileError::Line { line, cause });
-    let keys = items.into_iter().map(key).collect::<Result<Vec<_>, _>>()?;
+    let keys = keys(items)?;
     match unread.filter(|_| keys.iter().any(records::is_nameless)) {
         Some(line) => Err(TrustFileError::Line { line, cause: format!("this line {}", records::MAY_BE_A_NAME) }),
         None => Ok(keys),
     }
 }
 
-enum Item {
+enum Item<'a> {
     Pem(String),
     Signer(Records),
+    Limit(&'a str, &'a str),
 }
 
-impl Item {
-    fn key(self) -> Result<TrustedKey, String> {
-        match self {
-            Self::Pem(pem) => PublicKey::from_pem(&pem).map(TrustedKey::Key).map_err(|error| error.to_string()),
-            Self::Signer(records) => records::signer(records),
+/// Limits belong to the key that follows them.
+fn keys(items: Vec<(usize, Item<'_>)>) -> Result<Vec<TrustedKey>, TrustFileError> {
+    if let Some(&(line, Item::Limit(name, value))) = items.last() {
+        let cause =
+            Limits::default().set(name, value).err().unwrap_or(format!("{}; put it before one", limits::NO_KEY));
+        return Err(TrustFileError::Line { line, cause });
+    }
+    let (mut keys, mut limits) = (Vec::new(), Limits::default());
+    for (line, item) in items {
+        let key = match item {
+            Item::Pem(pem) => {
+                PublicKey::from_pem(&pem).map(|key| Some(TrustedKey::Key(key))).map_err(|error| error.to_string())
+            }
+            Item::Signer(records) => records::signer(records).map(Some),
+            Item::Limit(name, value) => limits.set(name, value).map(|()| None),
+        };
+        if let Some(key) = key.map_err(|cause| TrustFileError::Line { line, cause })? {
+            keys.extend(std::mem::take(&mut limits).on(key));
         }
     }
+    Ok(keys)
 }
 
 /// Both are empty for a blank line or a comment.

@@ -1,6 +1,7 @@
 //! Files that name keys to trust: PEM public keys, and `cl.sig.*` text records as lines or as JSON.
 
 mod json;
+mod limits;
 mod lines;
 mod records;
 
@@ -87,6 +88,47 @@ mod tests {
         for rest in [r#","signer":"a.eth""#, r#","cl.receipt.signer":"""#, r#"},{"cl.receipt.signer":"a.eth""#] {
             let refusal = parse_trust_file(&format!(r#"[{{"cl.sig.pub":"{KEY}","cl.sig.kid":"k"{rest}}}]"#));
             assert!(matches!(refusal, Err(TrustFileError::Json(_))), "{rest}: {refusal:?}");
+        }
+    }
+
+    #[test]
+    fn limits_belong_to_the_key_that_follows_them() {
+        let (pem, signer) = (PublicKey::RUNBACK.pem(), format!("cl.sig.pub={KEY}\ncl.sig.kid=k\n"));
+        let text = format!(
+            "valid-from: 2026-01-01\nValid_Until = 2026-12-31 # renew\n{pem}revoked: 2026-11-03T10:00:00+10:00\n\n{signer}{pem}"
+        );
+        let (dates, revoked) = (
+            "valid from 2026-01-01 00:00:00 UTC, valid before 2027-01-01 00:00:00 UTC",
+            "revoked from 2026-11-03 00:00:00 UTC",
+        );
+        let (runback, signer) = ("Runback's published key", "receipt signer with key id k");
+        assert_eq!(names(&text), [runback, dates, signer, revoked, runback]);
+        let keys = parse_trust_file(&text).unwrap();
+        assert_eq!([keys[1].fingerprint(), keys[3].fingerprint()], [keys[0].fingerprint(), keys[2].fingerprint()]);
+        assert_eq!(
+            names(&format!(r#"{{"cl.sig.pub":"{KEY}","cl.sig.kid":"k","revoked":"2026-11-03"}}"#)),
+            [signer, revoked]
+        );
+    }
+
+    #[test]
+    fn a_limit_that_cannot_be_read_or_has_no_key_is_refused() {
+        let pem = PublicKey::RUNBACK.pem();
+        for (text, cause) in [
+            (format!("{pem}revoked: 2026-11-03"), "line 4: this limit belongs to no key"),
+            (format!("revoked: 03/11/2026\n{pem}"), "line 1: revoked needs a day"),
+            (format!("revoked\n{pem}"), "line 1: revoked needs a day"),
+            (format!("expires: next year\n{pem}"), "line 1: this looks like a limit"),
+            (format!("Stolen on 2026-11-03\n{pem}"), "line 1: this looks like a limit"),
+            (format!("revoked: 2026-11-03\nrevoked: 2026-12-03\n{pem}"), "line 2: revoked is given twice"),
+            (format!("valid-from: 2026-11-03\nvalid-until: 2026-11-02\n{pem}"), "line 2: valid-until is before"),
+            (
+                format!(r#"{{"revoked":"2026-11-03","a":{{"cl.sig.pub":"{KEY}","cl.sig.kid":"k"}}}}"#),
+                "belongs to no key",
+            ),
+        ] {
+            let refusal = parse_trust_file(&text).unwrap_err().to_string();
+            assert!(refusal.contains(cause), "{text}: {refusal}");
         }
     }
 
