@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Config, Deployment};
 use crate::{
     ledger::{Checkpoint, audit::Fault},
-    store::{Files, PendingFolder},
+    store::{PendingFolder, WorkspaceRow},
 };
 
 /// A workspace that was copied, and checked.
@@ -25,10 +25,11 @@ impl Deployment {
         let folder = PendingFolder::private(out)?;
         let backup = Deployment::create(self.config.for_folder(folder.path()))?;
         // A head is written after its commit, so one that is read first cannot be ahead of the copy. Other files are
-        // written before the entry that names them, so none is missed if they are read last.
-        self.files().copy_into(&backup.files(), &["heads", "keys"])?;
+        // written before the entry that names them, so none is missed if they are read last. They are also read first,
+        // since a key may be retired meanwhile.
+        self.copy_files_into(&backup)?;
         self.database.copy_into(&backup.database)?;
-        self.files().copy_into(&backup.files(), &CONTENT)?;
+        self.files.copy_content_into(&backup.files)?;
         let copied = backup.check_all(progress).context("no backup was made")?;
         drop(backup);
         folder.finish().map(|()| copied)
@@ -40,8 +41,7 @@ impl Deployment {
         let backup = Deployment::open(self.config.for_folder(backup))?;
         let mut copied = backup.check_all(progress).context("nothing was restored")?;
         // The files go first, so that running this again finishes a restore that was cut off.
-        backup.files().copy_into(&self.files(), &["heads"])?;
-        backup.files().copy_into(&self.files(), &CONTENT)?;
+        backup.copy_files_into(self)?;
         backup.database.copy_into(&self.database)?;
         for copied in &mut copied {
             match self.workspace(Some(&copied.head.workspace.to_string()))?.ledger.head() {
@@ -53,35 +53,38 @@ impl Deployment {
         Ok(copied)
     }
 
-    /// Moves the data folder's SQLite database into the PostgreSQL one that `config` names.
+    /// Moves the data folder's SQLite database into the PostgreSQL one that `config` names, and its files into any
+    /// bucket.
     pub fn move_to_postgres(config: Config, progress: &dyn Fn(u64, u64)) -> Result<Vec<Copied>> {
         ensure!(config.database_url.is_some(), "set TICKMARK_DATABASE_URL to the empty database to move to");
         let source = Deployment::open(config.for_folder(&config.data))?;
         source.check_workspaces()?;
         let target = Deployment::open(config)?;
+        target.database.ensure_empty()?;
+        source.copy_files_into(&target)?;
         source.database.move_into(&target.database)?;
+        source.files.copy_content_into(&target.files)?;
         target.check_all(progress).context("the deployment was moved, but fails its check")
     }
 
     fn check_all(&self, progress: &dyn Fn(u64, u64)) -> Result<Vec<Copied>> {
         self.check_workspaces()?;
-        let check = |row: crate::store::WorkspaceRow| {
+        let check = |row: WorkspaceRow| {
             let name = row.name.clone();
             Ok(Copied { name, head: self.open_row(row)?.check(progress)?.head, is_behind: false })
         };
         self.database.workspaces()?.into_iter().map(check).collect()
     }
 
-    fn files(&self) -> Files {
-        Files::new(self.config.data.clone())
+    fn copy_files_into(&self, target: &Self) -> Result<()> {
+        self.files.copy_heads_into(&target.files)?;
+        self.files.copy_content_into(&target.files)
     }
 }
 
 impl Config {
     /// For a folder that holds everything itself.
     fn for_folder(&self, data: &Path) -> Self {
-        Self { data: data.into(), database_url: None, ..self.clone() }
+        Self { data: data.into(), database_url: None, bucket_url: None, ..self.clone() }
     }
 }
-
-const CONTENT: [&str; 4] = ["keys", "retired-keys", "packs", "documents"];

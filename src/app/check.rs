@@ -1,16 +1,14 @@
 //! `check`: re-derives the whole store from its entries, with the audit that a pack gets.
 
-use std::{fs::File, io};
-
 use anyhow::Result;
 
 use super::Workspace;
 use crate::{
-    digest::{Digest, Hasher},
+    digest::Digest,
     keys::TrustList,
     ledger::{
         Chain, Checkpoint, Entry, Header, Issued, Scope,
-        audit::{Fault, Halt, Recheck, Stage, Survey, Witness},
+        audit::{Halt, Recheck, Survey, Witness},
         tree::NodeId,
     },
     pack::{RecordCounts, StoredShards},
@@ -28,7 +26,7 @@ pub struct Checked {
 }
 
 impl Workspace {
-    /// A [`Fault`] names the first thing that is wrong. `progress` gets the entries done, and their number.
+    /// A `Fault` names the first thing that is wrong. `progress` gets the entries done, and their number.
     pub fn check(&self, progress: &dyn Fn(u64, u64)) -> Result<Checked> {
         loop {
             let before = self.last_rewrite()?;
@@ -90,16 +88,9 @@ impl Witness for Watch<'_> {
 
 impl Watch<'_> {
     fn check_pack(&mut self, closing: u64, issued: &Issued) -> Result<(), Halt> {
-        let (path, mut hasher) = (self.ledger.files.pack_path(self.ledger.genesis.id, closing), Hasher::default());
+        let file = self.ledger.files.pack(self.ledger.genesis.id, closing, issued.sha256).map_err(as_halt)?;
         self.packs += 1;
-        if !path.exists() {
-            self.packs_absent += 1;
-            return Ok(());
-        }
-        io::copy(&mut File::open(&path)?, &mut hasher)?;
-        match hasher.finish() == issued.sha256 {
-            true => Ok(()),
-            false => Err(Fault::new(Stage::Files, path.display(), "is not the pack that was issued").into()),
-        }
+        self.packs_absent += u64::from(file.is_none());
+        Ok(())
     }
 }

@@ -18,6 +18,8 @@ pub struct Config {
     pub data: PathBuf,
     /// PostgreSQL, in place of SQLite in the data folder.
     pub database_url: Option<String>,
+    /// An `s3://` address, which holds heads, packs and documents in place of the data folder.
+    pub bucket_url: Option<String>,
     /// In place of a key file in the data folder.
     pub signing_key: Option<SigningKey>,
     pub clock: Clock,
@@ -31,6 +33,7 @@ impl Config {
         Self {
             data,
             database_url: None,
+            bucket_url: None,
             signing_key: None,
             clock: system_clock(),
             clock_jump: ClockJump::Refuse,
@@ -42,7 +45,7 @@ impl Config {
 pub struct Deployment {
     pub(super) config: Config,
     pub(super) database: Database,
-    files: Files,
+    pub(super) files: Files,
 }
 
 pub struct NewWorkspace {
@@ -67,6 +70,7 @@ impl Deployment {
             None if files.database().exists() => Database::sqlite(&files.database())?,
             None => bail!("{} {NO_WORKSPACE}", files.root().display()),
         };
+        let files = config.bucket_url.iter().try_fold(files, |files, url| files.with_bucket(url))?;
         Ok(Self { config, database, files })
     }
 

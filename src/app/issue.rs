@@ -83,7 +83,7 @@ impl Workspace {
             pack::write(ledger, order, (kept.file(), spool), report::render, &|done| progress(done, head.size));
         let summary = summary.map_err(Halt::into_error).context("no pack was made")?;
         let issued = hash_and_copy(kept.file(), copy.as_ref()).context("cannot write the pack")?;
-        kept.finish()?;
+        ledger.files.keep_pack(id, closing.seq, kept)?;
 
         // The ledger knows of a pack before anyone can be handed it.
         let mut append = self.begin()?;

@@ -169,7 +169,7 @@ impl Workspace {
                 return mistake(name, format!("no framework has a control {:?}", shortened(id, 60)));
             }
         }
-        let is_held = |hash| self.ledger.files.document_path(self.genesis().id, hash).exists();
+        let is_held = |hash| self.ledger.files.holds_document(self.genesis().id, hash).is_ok_and(|is_held| is_held);
         match (row.register, row.text("file"), row.file()) {
             (Register::Document, None, _) if row.text("statement").is_none() => {
                 mistake("file", "a document needs a file or a statement".into())

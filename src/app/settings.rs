@@ -1,17 +1,11 @@
 //! The workspace's settings. They bear on results, so they are ledger entries.
 
-use std::fs;
-
 use anyhow::{Context, Result};
 
 use super::{Refused, Workspace};
 use crate::{
     controls::Framework,
-    digest::Digest,
-    ledger::{
-        Action, Entry, Kind, Settings,
-        audit::{Fault, Stage},
-    },
+    ledger::{Action, Entry, Kind, Settings},
 };
 
 impl Workspace {
@@ -69,12 +63,10 @@ impl Workspace {
     pub(super) fn frameworks_under(&self, settings: &Settings) -> Result<Vec<Framework>> {
         let mut frameworks = Framework::built_in();
         for (id, hash) in &settings.frameworks {
-            let path = self.ledger.files.document_path(self.genesis().id, *hash);
-            let text = fs::read_to_string(&path)
-                .with_context(|| format!("cannot read the framework {id}; add or remove it again"))?;
-            if Digest::of(&text) != *hash {
-                return Err(Fault::new(Stage::Files, path.display(), "is not the framework that was added").into());
-            }
+            let text = self.ledger.files.document(self.genesis().id, *hash);
+            let text = String::from_utf8(
+                text.with_context(|| format!("cannot read the framework {id}; add or remove it again"))?,
+            )?;
             frameworks.push(Framework::parse(text)?);
         }
         Ok(frameworks)

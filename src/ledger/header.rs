@@ -70,7 +70,7 @@ pub enum HeaderError {
     Malformed(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct WorkspaceId(#[serde(with = "hex")] [u8; 16]);
 
 impl WorkspaceId {

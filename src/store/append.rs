@@ -86,7 +86,7 @@ impl Ledger {
 
     /// Follows each commit. After a crash before it, the database is ahead of the file until the next commit.
     pub fn write_head(&self, head: &Checkpoint) -> Result<()> {
-        self.files.advance_head(head)
+        self.files.advance_head(head, false)
     }
 
     /// Carries on from a database that is behind the data folder's head, and records what was lost.
@@ -95,13 +95,13 @@ impl Ledger {
         let mut session = self.database.session()?;
         session.lock(self.number)?;
         let head = Head::load(&mut session, self.number, &self.keyring)?;
-        let Some(lost) = self.files.head(self.genesis.id)? else { return Ok(None) };
+        let Some(lost) = self.files.stored_head(self.genesis.id)? else { return Ok(None) };
         if self.continues(&mut session, &lost, &head.checkpoint)? {
             return Ok(None);
         }
         let mut append = Append::on(self, session, head, clock(), jump)?;
         append.push(Entry::Gap(lost.clone()).draft(&self.genesis));
-        let head = append.commit_keeping_checkpoint()?;
+        let head = append.finish(true)?;
         // After a crash here the command is simply run again, and records the gap twice.
         self.files.replace_head(&head, |known| *known == lost)?;
         Ok(Some([lost, head]))
@@ -243,21 +243,21 @@ impl<'a> Append<'a> {
 
     /// Durable on return. The caller then calls [`Ledger::write_head`], before it acknowledges anything.
     pub fn commit_before_writing_head(self) -> Result<Checkpoint> {
-        self.finish(|_, _| Ok(()))
+        self.finish(false)
     }
 
     /// Also keeps the new head as a checkpoint.
-    pub fn commit_keeping_checkpoint(self) -> Result<Checkpoint> {
-        let (ledger, workspace) = (self.ledger, self.ledger.number);
-        let head = self.finish(|session, head| {
-            let sql =
-                "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-            session.execute(sql, [workspace.into(), head.size.into(), serde_json::to_string(head)?.into()])
-        })?;
-        ledger.write_head(&head).map(|()| head)
+    pub fn commit_keeping_checkpoint(mut self) -> Result<Checkpoint> {
+        let ledger = self.ledger;
+        // The stored head is about to be replaced, and what was read of a bucket's may be some seconds old.
+        if let (Some(stored), Some(base)) = (ledger.files.stored_head(ledger.genesis.id)?, &self.base) {
+            ledger.ensure_continues(&mut self.session, &stored, base)?;
+        }
+        let head = self.finish(true)?;
+        ledger.files.advance_head(&head, true).map(|()| head)
     }
 
-    fn finish(mut self, also: impl FnOnce(&mut Session, &Checkpoint) -> Result<()>) -> Result<Checkpoint> {
+    fn finish(mut self, is_checkpoint: bool) -> Result<Checkpoint> {
         self.flush()?;
         let Ledger { genesis, number, .. } = self.ledger;
         let head = self.chain.sign(genesis.id, &self.key).expect("a ledger always has entry 0");
@@ -267,7 +267,11 @@ impl<'a> Append<'a> {
             self.session
                 .execute("UPDATE workspaces SET head = $2 WHERE number = $1", [(*number).into(), stored.into()])?;
         }
-        also(&mut self.session, &head)?;
+        if is_checkpoint {
+            let sql =
+                "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+            self.session.execute(sql, [(*number).into(), head.size.into(), serde_json::to_string(&head)?.into()])?;
+        }
         self.session.commit()?;
         Ok(head)
     }

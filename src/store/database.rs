@@ -261,8 +261,10 @@ pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 /// A writer waits up to ten minutes, since trusting a key rechecks every receipt under one lock.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 600000; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000;";
-/// Whatever the server's default, a commit must be on disk before it is acknowledged.
+/// Whatever the server's default, a commit must be on disk before it is acknowledged. The keepalives free the lock of
+/// a node that vanished within a minute, and not after the system's two hours.
 const POSTGRES_SETTINGS: &str =
-    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
 /// Keeps our advisory locks apart from those of other programs in the same database.
 const LOCK_SPACE: i64 = i64::from_be_bytes(*b"tickmark");

@@ -1,8 +1,7 @@
 //! Copies the files beside the database, for a backup, a restore or a move.
 
 use std::{
-    fs::{self, File},
-    io,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -10,29 +9,42 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::{
-    Files, Pending,
+    Files,
     files::{folder_of, sync_folder},
 };
 
 impl Files {
-    /// Copies what `target` lacks. Nothing there is replaced, so a later head still shows what a restore lost.
-    pub fn copy_into(&self, target: &Files, folders: &[&str]) -> Result<()> {
-        for folder in folders.iter().filter(|folder| self.root().join(folder).is_dir()) {
-            for entry in self.root().join(folder).read_dir()? {
-                let entry = entry?;
-                let (name, copy) = (entry.file_name(), target.folder(folder)?.join(entry.file_name()));
-                if name.as_encoded_bytes().starts_with(b".") || name == "lock" || copy.exists() {
-                    continue;
-                }
-                let (pending, cannot) =
-                    (Pending::private(&copy)?, || format!("cannot copy {}", entry.path().display()));
-                File::open(entry.path())
-                    .and_then(|mut file| io::copy(&mut file, &mut pending.file()))
-                    .with_context(cannot)?;
-                pending.finish()?;
+    /// One that `target` has is not replaced, so a later head still shows what a restore lost.
+    pub fn copy_heads_into(&self, target: &Files) -> Result<()> {
+        self.copy_missing(target, "heads")
+    }
+
+    /// Copies the keys, packs and documents that `target` lacks.
+    pub fn copy_content_into(&self, target: &Files) -> Result<()> {
+        let [from, to] = [self, target].map(|files| Files::new(files.root().into()));
+        ["keys", "retired-keys"].iter().try_for_each(|folder| from.copy_missing(&to, folder))?;
+        ["packs", "documents"].iter().try_for_each(|folder| self.copy_missing(target, folder))
+    }
+
+    fn copy_missing(&self, target: &Files, folder: &str) -> Result<()> {
+        let names = self.names(folder).with_context(|| format!("cannot list {}", self.place(folder)))?;
+        for name in names.iter().filter(|name| !name.starts_with('.') && *name != "lock") {
+            let name = format!("{folder}/{name}");
+            if !target.holds(&name)?
+                && let Some(file) = self.open(&name)?
+            {
+                target.write(&name, file)?;
             }
         }
         Ok(())
+    }
+
+    fn names(&self, folder: &str) -> Result<Vec<String>> {
+        match (&self.bucket, self.root().join(folder)) {
+            (Some(bucket), _) => bucket.names(folder),
+            (None, path) if !path.try_exists()? => Ok(Vec::new()),
+            (None, path) => path.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into())).collect(),
+        }
     }
 }
 

@@ -1,20 +1,22 @@
-//! The data folder: signing keys, the latest head of each workspace, documents and issued packs.
-//! Its owner alone may read it.
+//! The files beside the database: signing keys, heads, documents and issued packs. They are in the data folder, which
+//! its owner alone may read. With a bucket, all but the keys are there, and the folder is only scratch space.
 
 use std::{
     fs::{self, DirBuilder, File, OpenOptions},
-    io::{self, Write},
+    io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
+use super::{bucket::Bucket, known_heads::Remembered};
 use crate::{
-    digest::Digest,
+    digest::{Digest, Hasher},
     keys::{PublicKey, SigningKey},
     ledger::{
-        Checkpoint, WorkspaceId,
+        WorkspaceId,
         audit::{Fault, Stage},
     },
 };
@@ -22,11 +24,18 @@ use crate::{
 #[derive(Clone)]
 pub struct Files {
     root: PathBuf,
+    pub(super) bucket: Option<Arc<Bucket>>,
+    pub(super) remembered: Arc<Remembered>,
 }
 
 impl Files {
     pub fn new(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, bucket: None, remembered: Arc::default() }
+    }
+
+    pub fn with_bucket(self, url: &str) -> Result<Self> {
+        let bucket = Bucket::open(url).with_context(|| format!("cannot open the bucket {url}"))?;
+        Ok(Self { bucket: Some(Arc::new(bucket)), ..self })
     }
 
     pub fn root(&self) -> &Path {
@@ -49,6 +58,11 @@ impl Files {
     }
 
     pub fn save_key(&self, workspace: WorkspaceId, key: &SigningKey) -> Result<()> {
+        // Other nodes could not sign, and the key would be lost with this one.
+        anyhow::ensure!(
+            self.bucket.is_none(),
+            "with a bucket, make the signing key yourself, and give it in AUDIT_ED25519_PRIVATE_KEY"
+        );
         self.folder("keys")?;
         Pending::write_private(&self.key_path(workspace, key.public()), key.pem().as_bytes())
     }
@@ -63,67 +77,102 @@ impl Files {
     }
 
     /// Documents and framework files are kept under their hash.
-    pub fn document_path(&self, workspace: WorkspaceId, hash: Digest) -> PathBuf {
-        self.root.join("documents").join(format!("{workspace}-{hash}"))
-    }
-
     pub fn save_document(&self, workspace: WorkspaceId, bytes: &[u8]) -> Result<Digest> {
         let hash = Digest::of(bytes);
-        self.folder("documents")?;
-        Pending::write_private(&self.document_path(workspace, hash), bytes).map(|()| hash)
+        self.write(&document_name(workspace, hash), bytes).map(|()| hash)
+    }
+
+    pub fn holds_document(&self, workspace: WorkspaceId, hash: Digest) -> Result<bool> {
+        self.holds(&document_name(workspace, hash))
     }
 
     /// Fails unless the file has its hash.
     pub fn document(&self, workspace: WorkspaceId, hash: Digest) -> Result<Vec<u8>> {
-        let path = self.document_path(workspace, hash);
-        let fault = |message| Err(Fault::new(Stage::Files, path.display(), message).into());
-        match fs::read(&path) {
-            Ok(bytes) if Digest::of(&bytes) == hash => Ok(bytes),
-            Ok(_) => fault("is not the document that was sealed"),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => fault("is missing; upload the document again"),
-            Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+        let name = document_name(workspace, hash);
+        let fault = |message| Err(Fault::new(Stage::Files, self.place(&name), message).into());
+        match self.read(&name)? {
+            Some(bytes) if Digest::of(&bytes) == hash => Ok(bytes),
+            Some(_) => fault("is not the document that was sealed"),
+            None => fault("is missing; upload the document again"),
         }
-    }
-
-    pub fn pack_path(&self, workspace: WorkspaceId, closing: u64) -> PathBuf {
-        self.root.join("packs").join(format!("{workspace}-{closing}.zip"))
     }
 
     /// Starts a pack's file, with a scratch file beside it.
     pub fn begin_pack(&self, workspace: WorkspaceId, closing: u64) -> Result<(Pending, File)> {
         let folder = self.folder("packs")?;
-        Ok((Pending::private(&self.pack_path(workspace, closing))?, tempfile::tempfile_in(folder)?))
+        Ok((Pending::private(&self.root.join(pack_name(workspace, closing)))?, tempfile::tempfile_in(folder)?))
     }
 
-    /// The latest head that this folder has seen. It shows when the database has been rolled back.
-    pub fn head(&self, workspace: WorkspaceId) -> Result<Option<Checkpoint>> {
-        let path = self.head_path(workspace);
-        match fs::read(&path) {
-            Ok(text) => {
-                Ok(serde_json::from_slice(&text).map_err(|error| Fault::new(Stage::History, path.display(), error))?)
+    /// Durable on return.
+    pub fn keep_pack(&self, workspace: WorkspaceId, closing: u64, pack: Pending) -> Result<()> {
+        if self.bucket.is_none() {
+            return pack.finish();
+        }
+        pack.file().rewind()?;
+        self.write(&pack_name(workspace, closing), pack.file())
+    }
+
+    pub fn holds_pack(&self, workspace: WorkspaceId, closing: u64) -> Result<bool> {
+        self.holds(&pack_name(workspace, closing))
+    }
+
+    /// `None` if it is gone. A file that does not have the hash that it was issued with is never handed out.
+    pub fn pack(&self, workspace: WorkspaceId, closing: u64, sha256: Digest) -> Result<Option<File>> {
+        let (name, mut hasher) = (pack_name(workspace, closing), Hasher::default());
+        let Some(mut file) = self.open(&name)? else { return Ok(None) };
+        io::copy(&mut io::BufReader::with_capacity(1 << 20, &file), &mut hasher)?;
+        if hasher.finish() != sha256 {
+            return Err(Fault::new(Stage::Files, self.place(&name), "is not the pack that was issued").into());
+        }
+        file.rewind()?;
+        Ok(Some(file))
+    }
+
+    /// Where a file is, for messages.
+    pub(super) fn place(&self, name: &str) -> String {
+        let in_folder = || self.root.join(name).display().to_string();
+        self.bucket.as_ref().map_or_else(in_folder, |bucket| format!("{}/{name}", bucket.url))
+    }
+
+    pub(super) fn holds(&self, name: &str) -> Result<bool> {
+        match &self.bucket {
+            Some(bucket) => Ok(bucket.size(name)?.is_some()),
+            None => Ok(self.root.join(name).try_exists()?),
+        }
+    }
+
+    pub(super) fn open(&self, name: &str) -> Result<Option<File>> {
+        let open = || match &self.bucket {
+            Some(bucket) => {
+                let mut copy = tempfile::tempfile_in(self.folder("")?)?;
+                let exists = bucket.download(name, &mut copy)?;
+                copy.rewind()?;
+                anyhow::Ok(exists.then_some(copy))
             }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+            None => match File::open(self.root.join(name)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+                file => Ok(Some(file?)),
+            },
+        };
+        open().with_context(|| format!("cannot read {}", self.place(name)))
+    }
+
+    pub(super) fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let (Some(mut file), mut bytes) = (self.open(name)?, Vec::new()) else { return Ok(None) };
+        file.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", self.place(name)))?;
+        Ok(Some(bytes))
+    }
+
+    /// Durable on return, and never seen half written.
+    pub(super) fn write(&self, name: &str, mut content: impl Read) -> Result<()> {
+        let cannot_write = || format!("cannot write {}", self.place(name));
+        if let Some(bucket) = &self.bucket {
+            return bucket.upload(name, content).with_context(cannot_write);
         }
-    }
-
-    /// Never moves the head back, though writers reach here in any order.
-    pub(super) fn advance_head(&self, head: &Checkpoint) -> Result<()> {
-        self.replace_head(head, |known| known.size < head.size)
-    }
-
-    /// Replaces the head if there is none, or if `may_replace` accepts the one that is there.
-    pub(super) fn replace_head(&self, head: &Checkpoint, may_replace: impl Fn(&Checkpoint) -> bool) -> Result<()> {
-        let lock = private_file().open(self.folder("heads")?.join("lock"))?;
-        lock.lock()?;
-        match self.head(head.workspace)?.is_none_or(|known| may_replace(&known)) {
-            true => Pending::write_private(&self.head_path(head.workspace), &serde_json::to_vec(head)?),
-            false => Ok(()),
-        }
-    }
-
-    fn head_path(&self, workspace: WorkspaceId) -> PathBuf {
-        self.root.join("heads").join(format!("{workspace}.json"))
+        self.folder(name.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        let pending = Pending::private(&self.root.join(name))?;
+        io::copy(&mut content, &mut pending.file()).with_context(cannot_write)?;
+        pending.finish()
     }
 
     pub(super) fn folder(&self, name: &str) -> Result<PathBuf> {
@@ -179,6 +228,14 @@ impl Pending {
     }
 }
 
+fn document_name(workspace: WorkspaceId, hash: Digest) -> String {
+    format!("documents/{workspace}-{hash}")
+}
+
+fn pack_name(workspace: WorkspaceId, closing: u64) -> String {
+    format!("packs/{workspace}-{closing}.zip")
+}
+
 /// Deletes what a killed process left half written. A live writer holds a lock on its file, from before it writes.
 fn remove_abandoned(folder: &Path) {
     let is_ours = |name: &str| name.starts_with(PENDING_PREFIX) && name.ends_with(PENDING_SUFFIX);
@@ -191,7 +248,7 @@ fn remove_abandoned(folder: &Path) {
     }
 }
 
-fn private_file() -> OpenOptions {
+pub(super) fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true).create(true);
     #[cfg(unix)]

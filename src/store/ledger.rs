@@ -97,16 +97,20 @@ impl Ledger {
 
     pub(super) fn checked_head(&self, session: &mut Session) -> Result<Head> {
         // The file is written after the commit, so if it is read first, it is never ahead of an honest database.
-        let known = self.files.head(self.genesis.id)?;
+        let known = self.files.heads(self.genesis.id)?;
         let head = Head::load(session, self.number, &self.keyring)?;
-        let Some(known) = known.filter(|known| *known != head.checkpoint) else { return Ok(head) };
-        if self.continues(session, &known, &head.checkpoint)? {
-            return Ok(head);
+        known.iter().try_for_each(|known| self.ensure_continues(session, known, &head.checkpoint))?;
+        Ok(head)
+    }
+
+    pub(super) fn ensure_continues(&self, session: &mut Session, known: &Checkpoint, head: &Checkpoint) -> Result<()> {
+        if known == head || self.continues(session, known, head)? {
+            return Ok(());
         }
         let message = format!(
             "it has {} entries, and does not continue the {} that were already signed. It was rolled back or replaced. \
              If you restored a backup on purpose, record that with `tickmark accept-restore`",
-            head.checkpoint.size, known.size
+            head.size, known.size
         );
         Err(Fault::new(Stage::History, "the database", message).into())
     }

@@ -10,6 +10,7 @@ macro_rules! rare_kinds {
 mod accounts;
 mod append;
 mod browse;
+mod bucket;
 mod copy;
 mod database;
 mod erasure;
@@ -20,6 +21,7 @@ mod head;
 mod index;
 mod jobs;
 mod keyring;
+mod known_heads;
 mod ledger;
 mod members;
 mod proofs;

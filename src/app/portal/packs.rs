@@ -1,22 +1,15 @@
 //! Asking for packs and downloading them, within a grant.
 
-use std::{
-    fs::File,
-    io::{self, Read, Seek},
-};
+use std::{fs::File, io::Read};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{JobState, Permission, StoredPack, Viewer};
 use crate::{
     app::{NotFound, PackRequest, Refused, Token},
-    digest::Hasher,
-    ledger::{
-        Actor, Closing, Content,
-        audit::{Fault, Stage},
-    },
+    ledger::{Actor, Closing, Content},
     pack::REPORT,
     period::Period,
     store::JobRow,
@@ -82,9 +75,10 @@ impl Viewer {
                 && pack.closing > evidence
                 && now < pack.as_at.plus(TimeDelta::days(1))
                 && (pack.as_at < terms.period.end) == (now < terms.period.end)
-                && ledger.files.pack_path(ledger.genesis.id, pack.closing).exists()
         };
-        if let Some(pack) = self.packs()?.iter().find(is_current) {
+        if let Some(pack) = self.packs()?.iter().find(is_current)
+            && ledger.files.holds_pack(ledger.genesis.id, pack.closing)?
+        {
             return Ok(Requested::Issued(pack.closing));
         }
         let waiting = self.jobs()?;
@@ -127,17 +121,11 @@ impl Viewer {
         self.note_downloaded("report", closing).map(|()| (pack, report))
     }
 
-    /// A file that is not the one that was issued is never handed out.
     fn open_pack(&self, closing: u64) -> Result<(StoredPack, File)> {
-        let (ledger, pack, mut hasher) = (&self.workspace.ledger, self.pack(closing)?, Hasher::default());
+        let (ledger, pack) = (&self.workspace.ledger, self.pack(closing)?);
         let gone =
             || Refused("this pack's file is no longer on the server; download the report again for a new one".into());
-        let mut file = File::open(ledger.files.pack_path(ledger.genesis.id, closing)).with_context(gone)?;
-        io::copy(&mut io::BufReader::with_capacity(1 << 20, &file), &mut hasher)?;
-        if hasher.finish() != pack.issued.sha256 {
-            return Err(Fault::new(Stage::Files, format!("pack {closing}"), "is not the pack that was issued").into());
-        }
-        file.rewind()?;
+        let file = ledger.files.pack(ledger.genesis.id, closing, pack.issued.sha256)?.ok_or_else(gone)?;
         Ok((pack, file))
     }
 

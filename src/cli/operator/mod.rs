@@ -168,6 +168,7 @@ impl StoreArgs {
             .transpose();
         Ok(Config {
             database_url: variable("TICKMARK_DATABASE_URL"),
+            bucket_url: variable("TICKMARK_S3_URL"),
             signing_key: key.map_err(|error| anyhow!("AUDIT_ED25519_PRIVATE_KEY: {error}"))?,
             authority: authority()?,
             clock_jump: if self.accept_clock_jump { ClockJump::Accept } else { ClockJump::Refuse },
