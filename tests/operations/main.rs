@@ -7,7 +7,12 @@ mod support;
 mod harness;
 
 mod backup;
+mod cut_database;
+mod full_disk;
 mod fuzz;
+mod kills;
 mod limits;
 mod monitoring;
+mod moving;
+mod nodes;
 mod shutdown;

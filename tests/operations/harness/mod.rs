@@ -7,6 +7,7 @@ mod node;
 #[allow(dead_code)]
 #[path = "../../portal/harness/person.rs"]
 mod person;
+mod relay;
 mod site;
 
 use std::{env, thread, time::Duration};
@@ -15,6 +16,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 pub use client::{Client, Response};
 pub use node::Node;
 pub use person::{PASSWORD, Person};
+pub use relay::{Cut, Relay};
 use serde_json::Value;
 pub use site::Site;
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs::File, ops::Deref};
 
-use super::{Node, Person, private_pem, recorder, run, workspace_key};
+use super::{Client, Node, Person, private_pem, recorder, run, workspace_key};
 use crate::support::Sandbox;
 
 /// Its public key is in `workspace.pem`.
@@ -63,6 +63,25 @@ impl Site {
 
     pub fn admin(&self, node: &Node) -> Person {
         Person::accept(node.client(), &self.invite(), "admin@example.com")
+    }
+
+    /// `page` is the address of a pack's page.
+    #[track_caller]
+    pub fn assert_whole(&self, browser: &Client, page: &str) {
+        self.write("downloaded.zip", browser.get(&format!("{page}/zip")).is(200).bytes);
+        self.run("verify downloaded.zip --trust workspace.pem").exits(0);
+    }
+
+    /// Each pack that was begun is either VALID when it is downloaded, or not there at all.
+    #[track_caller]
+    pub fn assert_packs_are_whole_or_absent(&self, browser: &Client) {
+        let issued = self.integers("SELECT about FROM entries WHERE kind = 'issued'");
+        for closing in self.integers("SELECT seq FROM entries WHERE kind = 'pack'") {
+            match issued.contains(&closing) {
+                true => self.assert_whole(browser, &format!("/packs/{closing}")),
+                false => drop(browser.get(&format!("/packs/{closing}/zip")).is(404)),
+            }
+        }
     }
 
     /// The store passes `check`, and a new pack is VALID and holds each of these runs, and no run twice.
