@@ -26,10 +26,10 @@ fn an_honest_ledger_continues_a_kept_checkpoint_and_an_earlier_pack() {
 #[test]
 fn a_ledger_rebuilt_without_a_run_is_valid_alone_and_invalid_against_what_was_kept() {
     let operator = Operator::new();
-    operator.copy("data", "before");
+    operator.keep_store();
     operator.import(&[run("r1"), run("awkward")]);
     keep(&operator);
-    operator.copy("before", "data");
+    operator.rewind_store();
     operator.import(&(1..=12).map(|number| run(&format!("r{number}"))).collect::<Vec<_>>());
     assert_eq!(operator.pack("2026-Q3").pack.files_holding("awkward"), [""; 0]);
     for kept in KEPT {
@@ -40,10 +40,10 @@ fn a_ledger_rebuilt_without_a_run_is_valid_alone_and_invalid_against_what_was_ke
 #[test]
 fn a_ledger_rebuilt_to_be_shorter_than_what_was_kept_is_never_valid() {
     let operator = Operator::holding(&[run("r1")]);
-    operator.copy("data", "before");
+    operator.keep_store();
     operator.import(&["r2", "r3", "r4", "r5"].map(run));
     keep(&operator);
-    operator.copy("before", "data");
+    operator.rewind_store();
     operator.pack("2026-Q3");
     let report = since(&operator, "kept.json").exits(2).json();
     assert_has(&report, json!({"verdict": "unverified", "history": "past-closing"}));

@@ -104,3 +104,11 @@ fn only_the_white_space_between_tokens_is_dropped_from_a_record() {
     assert_eq!(issued.pack.lines("records/").collect::<Vec<_>>(), [respell(record.to_string())]);
     assert_eq!(issued.report["records"]["valid"], 1);
 }
+
+/// PostgreSQL refuses NUL in text.
+#[test]
+fn a_name_that_holds_nul_is_stored_and_packed() {
+    let operator = Operator::holding(&[recorder().run("nul\0", "nul\0", JULY)]);
+    assert_eq!(operator.pack("2026-Q3").report["records"]["valid"], 1);
+    operator.assert_intact();
+}

@@ -19,7 +19,6 @@ mod key_holder;
 mod keys;
 mod outsider;
 mod pdf;
-mod postgres;
 mod registers;
 mod rules;
 mod samples;

@@ -68,10 +68,9 @@ fn a_cut_tail_stops_checks_packs_and_imports() {
 #[test]
 fn a_head_with_a_wrong_signature_is_never_built_on() {
     let (operator, _) = store();
-    operator.tamper(&format!(
-        "UPDATE workspaces SET head = json_set(head, '$.checkpoint.signature', '{}')",
-        "00".repeat(64)
-    ));
+    let mut head: serde_json::Value = operator.column::<String>("SELECT head FROM workspaces")[0].parse().unwrap();
+    head["checkpoint"]["signature"] = json!("00".repeat(64));
+    operator.tamper(&format!("UPDATE workspaces SET head = '{head}'"));
     assert_caught(&operator, "the stored head: is not signed by the workspace's key");
 }
 
@@ -121,11 +120,11 @@ fn a_rolled_back_database_stops_until_the_restore_is_accepted_and_then_packs_rep
     let operator = Operator::holding(&[run("r1")]);
     let size = || operator.integers("SELECT COUNT(*) FROM entries")[0];
     let backed_up = size();
-    operator.copy("data/tickmark.db", "backup.db");
+    operator.keep_tables();
     operator.import(&[run("r2"), run("r3")]);
     operator.run("checkpoint --out kept.json").exits(0);
     let (lost, kept) = (size() - backed_up, operator.integers("SELECT MAX(size) FROM checkpoints")[0]);
-    operator.copy("backup.db", "data/tickmark.db");
+    operator.roll_tables_back();
 
     assert_caught(&operator, "rolled back");
     operator.run("import records.jsonl").exits(1).says("accept-restore");
@@ -142,13 +141,13 @@ fn a_rolled_back_database_stops_until_the_restore_is_accepted_and_then_packs_rep
 fn a_head_file_that_a_crash_left_behind_is_caught_up() {
     let operator = Operator::holding(&[run("r1")]);
     operator.copy("data/heads", "earlier-heads");
-    operator.copy("data/tickmark.db", "backup.db");
+    operator.keep_tables();
     operator.import(&[run("r2")]);
     operator.copy("earlier-heads", "data/heads");
     operator.assert_intact();
     operator.run("checkpoint").exits(0);
 
-    operator.copy("backup.db", "data/tickmark.db");
+    operator.roll_tables_back();
     operator.run("check").exits(1).says("rolled back");
 }
 

@@ -18,13 +18,10 @@ use crate::{
     support::Ran,
 };
 
+/// Each writer brings two runs of its own, and the one upload that all of them retry.
 #[test]
 fn thirty_two_writers_and_a_retried_upload_give_one_gapless_sequence() {
-    assert_concurrent_writers_agree(&Operator::new());
-}
-
-/// Each writer brings two runs of its own, and the one upload that all of them retry.
-pub fn assert_concurrent_writers_agree(operator: &Operator) {
+    let operator = &Operator::new();
     operator.write_lines("retried.jsonl", &[run("retried")]);
     let write = |writer| {
         operator.write_lines(&format!("{writer}.jsonl"), &[run(&format!("{writer}a")), run(&format!("{writer}b"))]);

@@ -3,10 +3,16 @@
 use std::env;
 
 use sqlx::{Any, AnyConnection, AssertSqlSafe, Connection, Decode, Row, Type};
+use tickmark::app::Config;
 
 use super::Sandbox;
 
 impl Sandbox {
+    /// For a test that opens the store in its own process.
+    pub fn config(&self) -> Config {
+        Config { database_url: self.database_url(), ..Config::new(self.path("data")) }
+    }
+
     /// The first column of each row.
     #[track_caller]
     pub fn column<T: for<'r> Decode<'r, Any> + Type<Any>>(&self, sql: &str) -> Vec<T> {

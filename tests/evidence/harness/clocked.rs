@@ -43,7 +43,7 @@ impl Operator {
     }
 
     pub fn now(&self) -> Moment<'_> {
-        Moment { operator: self, config: Config::new(self.path("data")) }
+        Moment { operator: self, config: self.config() }
     }
 }
 
