@@ -7,14 +7,13 @@ use tickmark::{
 };
 
 use crate::{
-    harness::{Backend, Server, run, runs},
+    harness::{Server, run, runs},
     support::records::sha256,
 };
 
-on_both_databases!(a_program_gets_a_pack_that_verifies_against_the_head_that_it_was_given);
-
-fn a_program_gets_a_pack_that_verifies_against_the_head_that_it_was_given(backend: Backend) {
-    let server = Server::holding(backend, &runs(3));
+#[test]
+fn a_program_gets_a_pack_that_verifies_against_the_head_that_it_was_given() {
+    let server = Server::holding(&runs(3));
     let program = server.program();
     server.sandbox.write("head.json", program.post_json("/api/records", run("last")).json()["head"].to_string());
     let (pack, bytes) = program.pack(json!({"period": "2026-Q3"}));
@@ -38,7 +37,7 @@ fn a_program_gets_a_pack_that_verifies_against_the_head_that_it_was_given(backen
 
 #[test]
 fn proofs_lead_to_signed_heads() {
-    let server = Server::holding(Backend::Sqlite, &runs(40));
+    let server = Server::holding(&runs(40));
     let program = server.program();
     let kept = server.run("Acme", "checkpoint").exits(0).json();
     assert_eq!(program.get("/api/checkpoints").json()["checkpoints"][0], kept);
@@ -65,7 +64,7 @@ fn proofs_lead_to_signed_heads() {
 
 #[test]
 fn the_list_is_paged_to_its_end_and_holds_only_the_token_s_workspace() {
-    let server = Server::holding(Backend::Sqlite, &runs(60));
+    let server = Server::holding(&runs(60));
     server.add_workspace("Rival", &[run("rival")]);
     let program = server.program();
     let first = program.get("/api/records").lacks("rival").json();

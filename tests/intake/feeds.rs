@@ -1,18 +1,17 @@
 //! Feed health, on the Evidence page and from the command line.
 
-use crate::harness::{Backend, Server, run};
-
-on_both_databases!(a_feed_that_goes_quiet_is_warned_about_until_it_brings_something_new);
+use crate::harness::{Server, run};
 
 const WARNING: &str = "Evidence may not be arriving";
 
 fn let_hours_pass(server: &Server, hours: i64) {
     let micros = hours * 3_600_000_000;
-    server.database.change(&format!("UPDATE feeds SET heard = heard - {micros}, created = created - {micros}"));
+    server.sandbox.tamper(&format!("UPDATE feeds SET heard = heard - {micros}, created = created - {micros}"));
 }
 
-fn a_feed_that_goes_quiet_is_warned_about_until_it_brings_something_new(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn a_feed_that_goes_quiet_is_warned_about_until_it_brings_something_new() {
+    let server = Server::holding(&[]);
     let (admin, program) = (server.admin(), server.holder_of(&server.token("nightly-export")));
     server.token("only-reads --scope ledger");
     admin.get("/evidence").says("nightly-export").says("Never heard from").lacks("only-reads").lacks(WARNING);
@@ -39,7 +38,7 @@ fn a_feed_that_goes_quiet_is_warned_about_until_it_brings_something_new(backend:
 
 #[test]
 fn a_slow_or_retired_feed_raises_no_alarm() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     server.token("never-used");
     server.sandbox.write_lines("runs.jsonl", &[run("a")]);
     server.run("Acme", "import runs.jsonl --feed monthly").exits(0);
@@ -56,13 +55,13 @@ fn a_slow_or_retired_feed_raises_no_alarm() {
 
 #[test]
 fn a_token_near_its_end_is_warned_about_until_it_is_replaced() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let program = server.holder_of(&server.token("agent --days 5"));
     server.run("Acme", "feed list").exits(0);
     let_hours_pass(&server, 360 * 24);
     program.post_json("/api/records", run("a")).is(200);
     server.run("Acme", "feed list").exits(1).says("Its API token expires at");
-    server.database.change("UPDATE api_tokens SET expires = 1");
+    server.sandbox.tamper("UPDATE api_tokens SET expires = 1");
     server.run("Acme", "feed list").exits(1).says("Its API token has expired");
     server.token("agent");
     server.run("Acme", "feed list").exits(0);

@@ -6,7 +6,6 @@ mod support;
 
 // This suite uses a part of it.
 #[allow(dead_code, unused_imports)]
-#[macro_use]
 #[path = "../portal/harness/mod.rs"]
 mod harness;
 

@@ -20,16 +20,16 @@ impl Server {
     }
 
     pub fn records(&self) -> i64 {
-        self.database.integer("SELECT COUNT(*) FROM records")
+        self.sandbox.integer("SELECT COUNT(*) FROM records")
     }
 
     pub fn wait_until_sealed(&self) {
-        wait_for("sealing", || (self.database.integer("SELECT COUNT(*) FROM staged_events") == 0).then_some(()));
+        wait_for("sealing", || (self.sandbox.integer("SELECT COUNT(*) FROM staged_events") == 0).then_some(()));
     }
 
     /// As if every staged run had been idle for long enough.
     pub fn seal_idle_runs(&self) {
-        self.database.execute("UPDATE sdk_runs SET due = 0 WHERE due IS NOT NULL");
+        self.sandbox.integers("UPDATE sdk_runs SET due = 0 WHERE due IS NOT NULL");
         self.wait_until_sealed();
     }
 }

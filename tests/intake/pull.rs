@@ -10,20 +10,14 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use serde_json::json;
 
 use crate::{
-    harness::{Backend, JULY, Server, recorder, tampered, wait_for},
+    harness::{JULY, Server, recorder, tampered, wait_for},
     loopback::{self, Answer},
     runback::{KEY, Run, Runback},
     support::Ran,
 };
 
-on_both_databases!(
-    every_run_is_copied_once_through_shifting_pages_and_failures,
-    later_pulls_return_to_running_runs_and_look_behind_for_late_ones,
-    pruned_and_deleted_runs_are_listed,
-);
-
-fn workspace(backend: Backend) -> Server {
-    let mut server = Server::holding(backend, &[]);
+fn workspace() -> Server {
+    let mut server = Server::holding(&[]);
     server.kill();
     server.sandbox.environment.push(("TICKMARK_RUNBACK_KEY".into(), KEY.into()));
     server
@@ -61,12 +55,13 @@ fn runs(count: i64) -> Vec<Run> {
     (0..count).map(|number| Run::new(&format!("run-{number:03}"), july(number))).collect()
 }
 
-fn every_run_is_copied_once_through_shifting_pages_and_failures(backend: Backend) {
+#[test]
+fn every_run_is_copied_once_through_shifting_pages_and_failures() {
     // Threes share a start, and one instant has more runs than a page.
     let start = |number: i64| if (30..55).contains(&number) { july(10) } else { july(number / 3) };
     let mut all: Vec<_> = (0..90).map(|number| Run::new(&format!("run {number}/é?"), start(number))).collect();
     all.extend((0..8).map(|number| Run::new(&format!("passing-{number}"), july(1000 + number))));
-    let (server, runback, mut requests) = (workspace(backend), Runback::holding(all), 0);
+    let (server, runback, mut requests) = (workspace(), Runback::holding(all), 0);
     runback.state().page = 10;
     runback.state().meddle = Box::new(move |asked, runs| {
         requests += 1;
@@ -91,10 +86,11 @@ fn every_run_is_copied_once_through_shifting_pages_and_failures(backend: Backend
     assert_eq!(runback.downloads(), 0);
 }
 
-fn later_pulls_return_to_running_runs_and_look_behind_for_late_ones(backend: Backend) {
+#[test]
+fn later_pulls_return_to_running_runs_and_look_behind_for_late_ones() {
     let mut running = Run { status: "running", ..Run::new("running", july(0)) };
     running.events.truncate(2);
-    let (server, runback) = (workspace(backend), Runback::holding(vec![running, Run::new("too-old", july(-86_400))]));
+    let (server, runback) = (workspace(), Runback::holding(vec![running, Run::new("too-old", july(-86_400))]));
     let counts = |options| {
         let report = pull(&server, &runback, options).exits(0).json();
         ["new", "running", "conflicts"].map(|name| report[name].as_u64().unwrap())
@@ -111,10 +107,11 @@ fn later_pulls_return_to_running_runs_and_look_behind_for_late_ones(backend: Bac
     assert_eq!(runback.downloads(), 6);
 }
 
-fn pruned_and_deleted_runs_are_listed(backend: Backend) {
+#[test]
+fn pruned_and_deleted_runs_are_listed() {
     let empty = |id, started| Run { events: Vec::new(), ..Run::new(id, started) };
     let all = vec![empty("pruned", july(0)), Run::new("deleted", july(1)), empty("just-begun", hours_ago(0))];
-    let (mut server, runback) = (workspace(backend), Runback::holding(all));
+    let (mut server, runback) = (workspace(), Runback::holding(all));
     runback.state().meddle = Box::new(|asked, _| {
         asked.url.path().contains("deleted").then(|| Answer::new(404, json!({"error": "Run not found"})))
     });
@@ -133,7 +130,7 @@ fn pruned_and_deleted_runs_are_listed(backend: Backend) {
 
 #[test]
 fn a_pull_that_is_killed_carries_on_where_it_was() {
-    let (server, runback) = (workspace(Backend::Sqlite), Runback::holding(runs(130)));
+    let (server, runback) = (workspace(), Runback::holding(runs(130)));
     runback.state().page = 20;
     // Once while listing, and once after the first hundred records were committed.
     for (path, nth) in [("/api/runs", 4), ("/api/runs/run-110/audit", 1)] {
@@ -157,7 +154,7 @@ fn a_pull_that_is_killed_carries_on_where_it_was() {
 
 #[test]
 fn a_run_that_cannot_be_downloaded_holds_up_no_other_and_is_tried_again() {
-    let (server, runback) = (workspace(Backend::Sqlite), Runback::holding(runs(6)));
+    let (server, runback) = (workspace(), Runback::holding(runs(6)));
     runback.state().meddle = Box::new(|asked, _| match asked.url.path().split('/').nth(3)? {
         "run-000" => Some(Answer::new(500, json!({"error": KEY}))),
         "run-001" => Some(Answer::new(404, "<html>No such upstream</html>")),
@@ -180,7 +177,7 @@ fn a_run_that_cannot_be_downloaded_holds_up_no_other_and_is_tried_again() {
 fn a_run_whose_end_came_early_is_returned_to() {
     let mut early = Run::new("early", july(0));
     early.events.remove(2);
-    let (server, runback) = (workspace(Backend::Sqlite), Runback::holding(vec![early]));
+    let (server, runback) = (workspace(), Runback::holding(vec![early]));
     assert_eq!(pull(&server, &runback, "").exits(0).json()["running"], 1);
     runback.state().runs = vec![Run::new("early", july(0))];
     let report = pull(&server, &runback, "").exits(0).json();
@@ -189,7 +186,7 @@ fn a_run_whose_end_came_early_is_returned_to() {
 
 #[test]
 fn an_empty_reply_is_not_an_empty_list() {
-    let (server, runback) = (workspace(Backend::Sqlite), Runback::holding(runs(2)));
+    let (server, runback) = (workspace(), Runback::holding(runs(2)));
     runback.state().meddle = Box::new(|_, _| Some(Answer::new(200, "")));
     pull(&server, &runback, "").exits(3).says("cannot list the runs").says("was empty");
     runback.state().meddle = Box::new(|_, _| None);
@@ -198,7 +195,7 @@ fn an_empty_reply_is_not_an_empty_list() {
 
 #[test]
 fn a_schedule_outlives_a_failure_and_picks_up_new_runs() {
-    let (server, runback) = (workspace(Backend::Sqlite), Runback::holding(runs(1)));
+    let (server, runback) = (workspace(), Runback::holding(runs(1)));
     let mut first = Some(Answer::new(400, "{}"));
     runback.state().meddle = Box::new(move |_, _| first.take());
     let _pulling = Pulling::start(&server, &runback, &["--every", "1"]);
@@ -211,8 +208,7 @@ fn a_schedule_outlives_a_failure_and_picks_up_new_runs() {
 fn the_key_is_never_stored_shown_or_sent_elsewhere() {
     let mut leaky = Run::new("leaky", july(5));
     leaky.events[0]["input"] = json!(format!("RUNBACK_API_KEY={KEY}"));
-    let (server, runback) =
-        (workspace(Backend::Sqlite), Runback::holding(runs(2).into_iter().chain([leaky]).collect()));
+    let (server, runback) = (workspace(), Runback::holding(runs(2).into_iter().chain([leaky]).collect()));
     let wrong = KEY.replace("0123", "9999");
     server.sandbox.write("wrong.key", format!("{wrong}\n"));
     let target = runback.address.clone();

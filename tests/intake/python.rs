@@ -2,15 +2,12 @@
 
 use std::{env, process::Command};
 
-use crate::{
-    harness::{Backend, Server},
-    support::Ran,
-};
+use crate::{harness::Server, support::Ran};
 
 #[test]
 #[ignore = "needs runback-sdk and runback-verify in TICKMARK_TEST_PYTHON"]
 fn the_stock_sdk_records_runs_that_the_stock_verifier_calls_valid() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let program = server.program();
     let python = |script: &str| {
         let mut command = Command::new(env::var("TICKMARK_TEST_PYTHON").expect("TICKMARK_TEST_PYTHON names a Python"));

@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Backend, Client, Server};
-
-on_both_databases!(rows_are_added_and_corrected_and_a_retry_adds_nothing);
+use crate::harness::{Client, Server};
 
 /// The facts of the entry that the answer's head ends with.
 fn last_facts(program: &Client, answer: &Value) -> String {
@@ -12,8 +10,9 @@ fn last_facts(program: &Client, answer: &Value) -> String {
     program.get(&format!("/api/entries/{seq}/proof")).is(200).json()["facts"].as_str().unwrap().into()
 }
 
-fn rows_are_added_and_corrected_and_a_retry_adds_nothing(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn rows_are_added_and_corrected_and_a_retry_adds_nothing() {
+    let server = Server::holding(&[]);
     let program = server.program();
     let rows = json!([
         {"agent": "claims"},
@@ -37,7 +36,7 @@ fn rows_are_added_and_corrected_and_a_retry_adds_nothing(backend: Backend) {
 
 #[test]
 fn one_mistake_saves_nothing_and_is_named() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, before) = (server.program(), server.entries());
     for (row, cause) in [
         (json!({"agent": "b", "ownr": "Pat"}), "there is no field"),

@@ -5,15 +5,9 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{Backend, Client, JULY, Server, recorder, wait_for},
+    harness::{Client, JULY, Server, recorder, wait_for},
     support::records::{canonical, unsigned},
 };
-
-on_both_databases!(
-    staged_events_outlive_the_server_and_late_ones_extend_the_record,
-    an_event_that_differs_is_kept_as_a_conflict,
-    odd_text_is_sealed_as_it_came,
-);
 
 /// A start, tool calls and an end.
 pub fn events(id: &str, count: usize) -> Vec<Value> {
@@ -48,7 +42,7 @@ fn standings(program: &Client) -> [u64; 3] {
 
 #[test]
 fn captured_requests_give_one_record_in_every_order() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, mut replays) = (server.program(), 0);
     for (capture, orders) in [
         ("simple", &[&[""][..]][..]),
@@ -81,13 +75,13 @@ fn captured_requests_give_one_record_in_every_order() {
             replays += 1;
         }
     }
-    assert_eq!(server.database.integer("SELECT COUNT(*) FROM staged_events"), 0);
+    assert_eq!(server.sandbox.integer("SELECT COUNT(*) FROM staged_events"), 0);
     server.run("Acme", "check").exits(0).says("10 records: 10 VALID");
 }
 
 #[test]
 fn any_cutting_mixing_and_resending_of_runs_gives_the_same_records() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, mut random) = (server.program(), fastrand::Rng::with_seed(6));
     let mut runs: Vec<_> = (0..20).map(|number| events(&format!("run-{number:02}"), random.usize(2..12))).collect();
     // After an outage one batch can pass Runback's own limit of 500.
@@ -106,8 +100,9 @@ fn any_cutting_mixing_and_resending_of_runs_gives_the_same_records() {
     }
 }
 
-fn staged_events_outlive_the_server_and_late_ones_extend_the_record(backend: Backend) {
-    let mut server = Server::holding(backend, &[]);
+#[test]
+fn staged_events_outlive_the_server_and_late_ones_extend_the_record() {
+    let mut server = Server::holding(&[]);
     let run = events("run", 5);
     let pick = |order: &[usize]| order.iter().map(|seq| run[*seq].clone()).collect::<Vec<_>>();
     server.program().ingest(&pick(&[1, 0])).is(200);
@@ -133,8 +128,9 @@ fn staged_events_outlive_the_server_and_late_ones_extend_the_record(backend: Bac
     server.run("Acme", "check").exits(0);
 }
 
-fn an_event_that_differs_is_kept_as_a_conflict(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn an_event_that_differs_is_kept_as_a_conflict() {
+    let server = Server::holding(&[]);
     let program = server.program();
     let [(before, changed_before), (after, changed_after)] = ["before", "after"].map(|id| {
         let mut changed = events(id, 3);
@@ -154,8 +150,9 @@ fn an_event_that_differs_is_kept_as_a_conflict(backend: Backend) {
     assert_eq!(standings(&program), [2, 0, 2]);
 }
 
-fn odd_text_is_sealed_as_it_came(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn odd_text_is_sealed_as_it_came() {
+    let server = Server::holding(&[]);
     let program = server.program();
     let odd = r"a\u0000b\ud800c\udfff";
     for mut event in events("odd-ODD", 3) {
@@ -172,7 +169,7 @@ fn odd_text_is_sealed_as_it_came(backend: Backend) {
 
 #[test]
 fn an_event_that_cannot_be_kept_is_named_and_the_others_are_kept() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let program = server.program();
     let with = |members: &str| format!(r#"{{"run_id": "deep", "span_id": "s", "seq": 0, {members}}}"#);
     let nested = |depth| {
@@ -206,10 +203,10 @@ fn an_event_that_cannot_be_kept_is_named_and_the_others_are_kept() {
 
 #[test]
 fn a_run_that_outgrows_a_record_keeps_what_came_before() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, run) = (server.program(), events("long", 4));
     program.ingest(&run[..2]).is(200);
-    server.database.change("UPDATE sdk_runs SET progress = json_set(progress, '$.bytes', 64 * 1024 * 1024 - 4200)");
+    server.sandbox.tamper("UPDATE sdk_runs SET progress = json_set(progress, '$.bytes', 64 * 1024 * 1024 - 4200)");
     program.ingest(&run).is(422).says("run long would pass the limit of 64 MiB");
     server.seal_idle_runs();
     assert_eq!(digests(&program, "long"), [digest_of(&run[..2])]);
@@ -218,7 +215,7 @@ fn a_run_that_outgrows_a_record_keeps_what_came_before() {
 #[test]
 fn staged_rows_that_were_changed_are_never_signed() {
     let foreign = recorder().sign(events("foreign", 2));
-    let server = Server::holding(Backend::Sqlite, &[foreign]);
+    let server = Server::holding(&[foreign]);
     let (program, database) = (server.program(), &server.database);
     let row_of = |id: &str| format!("run = '{}'", crate::support::records::sha256(format!("\"{id}\"")));
     for id in ["edited", "thinned", "redirected", "untouched"] {
@@ -241,7 +238,7 @@ fn staged_rows_that_were_changed_are_never_signed() {
 
 #[test]
 fn a_run_is_extended_under_the_key_that_signs_now() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, run) = (server.program(), events("run", 4));
     program.ingest(&run[..2]).is(200);
     server.seal_idle_runs();
@@ -259,7 +256,7 @@ fn a_run_is_extended_under_the_key_that_signs_now() {
 
 #[test]
 fn resending_an_erased_run_does_not_bring_it_back() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, mut run) = (server.program(), events("run", 4));
     run[0]["input"] = json!("a private matter");
     program.ingest(&run[..3]).is(200);

@@ -7,14 +7,9 @@ use serde_json::Value;
 use tickmark::{keys::PublicKey, ledger::Checkpoint};
 
 use crate::{
-    harness::{Backend, Client, JULY, Server, run, runs, tampered},
+    harness::{Client, JULY, Server, run, runs, tampered},
     support::records::Source,
 };
-
-on_both_databases!(
-    concurrent_submissions_share_commits_and_each_is_kept_once,
-    every_layout_is_read_and_a_retry_adds_nothing,
-);
 
 fn gzipped(text: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -26,8 +21,9 @@ fn lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
 
-fn concurrent_submissions_share_commits_and_each_is_kept_once(backend: Backend) {
-    let mut server = Server::holding(backend, &[]);
+#[test]
+fn concurrent_submissions_share_commits_and_each_is_kept_once() {
+    let mut server = Server::holding(&[]);
     let (program, records) = (server.program(), runs(120));
     let key = PublicKey::from_pem(&server.run("Acme", "key export").stdout).unwrap();
     // Each record is sent by two clients, as by a retry that overtakes the first attempt.
@@ -55,8 +51,9 @@ fn concurrent_submissions_share_commits_and_each_is_kept_once(backend: Backend) 
     server.run("Acme", "check").exits(0).says("120 records: 120 VALID");
 }
 
-fn every_layout_is_read_and_a_retry_adds_nothing(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn every_layout_is_read_and_a_retry_adds_nothing() {
+    let server = Server::holding(&[]);
     let (program, records) = (server.program(), runs(8));
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     zip.start_file("runs.jsonl", zip::write::SimpleFileOptions::default()).unwrap();
@@ -81,7 +78,7 @@ fn every_layout_is_read_and_a_retry_adds_nothing(backend: Backend) {
 
 #[test]
 fn bad_input_is_refused_with_its_cause_and_the_rest_is_kept() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let program = server.program();
     let post = |body: &[u8]| program.send("POST", "/api/records", "application/json", body);
     let whole = gzipped(lines(&runs(3)));
@@ -102,7 +99,7 @@ fn bad_input_is_refused_with_its_cause_and_the_rest_is_kept() {
 
 #[test]
 fn a_key_that_was_just_trusted_counts_for_the_next_submission() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, signer) = (server.program(), Source::new(9));
     let unconfirmed =
         |id| program.post_json("/api/records", signer.receipt(id, "a.eth", JULY)).json()["unconfirmed"].clone();
@@ -115,7 +112,7 @@ fn a_key_that_was_just_trusted_counts_for_the_next_submission() {
 
 #[test]
 fn nothing_is_acknowledged_until_the_data_folder_has_its_head() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (program, lock) = (server.program(), server.sandbox.path("data/heads/lock"));
     program.post_json("/api/records", run("a")).is(200);
     std::fs::remove_file(&lock).and_then(|()| std::fs::create_dir(&lock)).unwrap();
@@ -126,10 +123,10 @@ fn nothing_is_acknowledged_until_the_data_folder_has_its_head() {
 
 #[test]
 fn nothing_is_acknowledged_on_top_of_a_changed_ledger() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let program = server.program();
     program.post_json("/api/records", run("a")).is(200);
-    server.database.change("DELETE FROM entries WHERE seq = (SELECT MAX(seq) FROM entries)");
+    server.sandbox.tamper("DELETE FROM entries WHERE seq = (SELECT MAX(seq) FROM entries)");
     program.post_json("/api/records", run("b")).is(500).says("the stored head");
     assert_eq!(server.records(), 1);
 }

@@ -2,13 +2,11 @@
 
 use tickmark::{ledger::TokenScope, web::routes};
 
-use crate::harness::{Backend, Server, run};
-
-on_both_databases!(a_token_that_has_ended_keeps_nothing_from_its_next_request);
+use crate::harness::{Server, run};
 
 #[test]
 fn each_scope_opens_only_its_own_addresses_and_the_default_is_to_submit() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let document = server.stranger().get("/api/openapi.json").is(200).json();
     let opened_by = |terms: &str| {
         let program = server.holder_of(&server.token(terms));
@@ -38,7 +36,7 @@ fn each_scope_opens_only_its_own_addresses_and_the_default_is_to_submit() {
 
 #[test]
 fn the_document_describes_exactly_the_api_that_is_served() {
-    let answer = Server::holding(Backend::Sqlite, &[]).stranger().get("/api/openapi.json").is(200);
+    let answer = Server::holding(&[]).stranger().get("/api/openapi.json").is(200);
     let (document, mut described) = (answer.json(), Vec::new());
     for (path, item) in document["paths"].as_object().unwrap() {
         described.extend(item.as_object().unwrap().keys().map(|method| format!("{} {path}", method.to_uppercase())));
@@ -53,14 +51,15 @@ fn the_document_describes_exactly_the_api_that_is_served() {
     }
 }
 
-fn a_token_that_has_ended_keeps_nothing_from_its_next_request(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn a_token_that_has_ended_keeps_nothing_from_its_next_request() {
+    let server = Server::holding(&[]);
     let [revoked, expired] = ["revoked", "expired"].map(|name| server.holder_of(&server.token(name)));
     let large = run("large").to_string() + &" ".repeat(1 << 20);
     revoked.post_json("/api/records", run("a")).is(200);
     server.run("Acme", "token revoke revoked").exits(0);
     expired.post_json("/api/records", run("b")).is(200);
-    server.database.change("UPDATE api_tokens SET expires = 1");
+    server.sandbox.tamper("UPDATE api_tokens SET expires = 1");
     for program in [revoked, expired] {
         assert_eq!(program.post_json("/api/records", run("late")).is(401).header("www-authenticate"), "Bearer");
         program.ingest(&crate::sdk::events("late", 2)).is(401).says("expired or revoked");
@@ -71,7 +70,7 @@ fn a_token_that_has_ended_keeps_nothing_from_its_next_request(backend: Backend) 
 
 #[test]
 fn tokens_that_share_a_name_are_revoked_by_id() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let [old, new] = ["agent", "agent --scope ledger"].map(|terms| server.token(terms));
     server.run("Acme", "token revoke agent").exits(3).says("several tokens");
     let listed = server.run("Acme", "token list").exits(0).stdout;

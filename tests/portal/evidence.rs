@@ -5,20 +5,13 @@ use std::io::{Cursor, Write};
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{Backend, JULY, JUNE, Person, Server, recorder, run, runs, tampered, wait_for},
+    harness::{JULY, JUNE, Person, Server, recorder, run, runs, tampered, wait_for},
     support::records::{Source, events, sha256},
 };
 
-on_both_databases!(
-    files_and_archives_are_uploaded_and_a_key_can_come_later,
-    lists_are_filtered_and_paged_without_losing_a_record,
-    a_record_leads_to_its_checks_its_text_and_its_proof,
-    a_changed_store_is_found_and_never_shown_as_sound,
-    odd_input_is_never_a_server_error,
-);
-
-fn files_and_archives_are_uploaded_and_a_key_can_come_later(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn files_and_archives_are_uploaded_and_a_key_can_come_later() {
+    let server = Server::holding(&[]);
     let (admin, newcomer) = (server.admin(), Source::new(2));
     admin.get("/evidence").says("No evidence for this period");
     admin.get("/frameworks").says("No evidence").lacks("badge good");
@@ -54,11 +47,11 @@ fn files_and_archives_are_uploaded_and_a_key_can_come_later(backend: Backend) {
     admin.get("/frameworks/eu-logging").says("7 hours");
 }
 
-fn lists_are_filtered_and_paged_without_losing_a_record(backend: Backend) {
+#[test]
+fn lists_are_filtered_and_paged_without_losing_a_record() {
     let mut failed = events("failed", "claims", JUNE);
     failed[3]["status"] = json!("error");
-    let server =
-        Server::holding(backend, &[runs(120), vec![recorder().sign(failed), tampered(run("edited"))]].concat());
+    let server = Server::holding(&[runs(120), vec![recorder().sign(failed), tampered(run("edited"))]].concat());
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3"));
     for (address, count) in [
         ("/runs", 122),
@@ -78,10 +71,11 @@ fn lists_are_filtered_and_paged_without_losing_a_record(backend: Backend) {
     admin.get("/evidence?from=2026-06-01&to=2026-06-15").goes_to("/evidence?period=2026-06-01..2026-06-15");
 }
 
-fn a_record_leads_to_its_checks_its_text_and_its_proof(backend: Backend) {
+#[test]
+fn a_record_leads_to_its_checks_its_text_and_its_proof() {
     let mut receipt = recorder().receipt("paid", "billing", JULY);
     receipt["metadata"]["note"] = json!("added later");
-    let server = Server::holding(backend, &[run("sound"), tampered(run("edited")), receipt]);
+    let server = Server::holding(&[run("sound"), tampered(run("edited")), receipt]);
     let admin = server.admin();
     let [sound, edited, paid] = ["sound", "edited", "paid"].map(|id| format!("/runs/{}", admin.seq_of(id)));
     let page = admin.get(&sound).says("Tool call").says("Automatic event logging");
@@ -106,30 +100,32 @@ fn a_record_leads_to_its_checks_its_text_and_its_proof(backend: Backend) {
     assert!(text(&proof["header"]).contains(&sha256(format!("facts:{}", text(&proof["facts"])))));
 }
 
-fn a_changed_store_is_found_and_never_shown_as_sound(backend: Backend) {
-    let server = Server::holding(backend, &[run("sound")]);
+#[test]
+fn a_changed_store_is_found_and_never_shown_as_sound() {
+    let server = Server::holding(&[run("sound")]);
     // The server seals what is new when it starts, and then hourly.
-    wait_for("a checkpoint", || (server.database.integer("SELECT COUNT(*) FROM checkpoints") > 0).then_some(()));
+    wait_for("a checkpoint", || (server.sandbox.integer("SELECT COUNT(*) FROM checkpoints") > 0).then_some(()));
     let admin = server.admin();
     let seq = admin.seq_of("sound");
     admin.post("/audit-log/verify", &[]).is(303);
     admin.settled("/audit-log").says("The ledger is intact");
 
-    server.database.change("DELETE FROM texts");
+    server.sandbox.tamper("DELETE FROM texts");
     admin.post("/audit-log/verify", &[]).is(303);
     admin.settled("/audit-log").is(200).says("The ledger failed a check").says(&format!("entry {seq}"));
     admin.get("/activity").says("Verified the ledger, which FAILED");
 
     server
-        .database
-        .change(&format!("UPDATE entries SET facts = replace(facts, 'billing', 'payroll') WHERE seq = {seq}"));
+        .sandbox
+        .tamper(&format!("UPDATE entries SET facts = replace(facts, 'billing', 'payroll') WHERE seq = {seq}"));
     for address in [format!("/runs/{seq}"), format!("/audit-log/entries/{seq}"), "/evidence".into(), "/runs".into()] {
         admin.get(&address).is(500).says("The ledger failed a check").lacks("payroll");
     }
 }
 
-fn odd_input_is_never_a_server_error(backend: Backend) {
-    let server = Server::holding(backend, &[run("a")]);
+#[test]
+fn odd_input_is_never_a_server_error() {
+    let server = Server::holding(&[run("a")]);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --content full"));
     let record = format!("/runs/{}?event=#", admin.seq_of("a"));
     let addresses = [

@@ -9,18 +9,18 @@ use chrono::TimeDelta;
 use tickmark::app::{Config, Deployment, portal::Portal, system_clock};
 use tickmark::ledger::TokenScope;
 
-use crate::harness::{Backend, Server, wait_for};
+use crate::harness::{Server, wait_for};
 
 #[test]
 fn what_is_new_gets_a_checkpoint_when_the_hour_turns() {
-    let mut server = Server::holding(Backend::Sqlite, &[]);
+    let mut server = Server::holding(&[]);
     server.kill();
     let (start, hours) = (system_clock()(), Arc::new(AtomicI64::new(0)));
     let passed = hours.clone();
     let clock = Arc::new(move || start.plus(TimeDelta::hours(passed.load(Ordering::Relaxed))));
-    let deployment = Deployment::open(Config { clock, ..Config::new(server.sandbox.path("data")) }).unwrap();
+    let deployment = Deployment::open(Config { clock, ..server.sandbox.config() }).unwrap();
     let workspace = deployment.workspace(None).unwrap();
-    let latest = || server.database.integer("SELECT COALESCE(MAX(size), 0) FROM checkpoints");
+    let latest = || server.sandbox.integer("SELECT COALESCE(MAX(size), 0) FROM checkpoints");
 
     workspace.create_api_token("before the start", &TokenScope::ALL, 1).unwrap();
     Portal::new(deployment).start_workers(|_| {});

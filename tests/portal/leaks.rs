@@ -8,13 +8,12 @@ use std::{
 use serde_json::json;
 
 use crate::{
-    harness::{Backend, JULY, JUNE, Person, Server, recorder, run, tampered},
+    harness::{JULY, JUNE, Person, Server, recorder, run, tampered},
     support::records::events,
 };
 
-on_both_databases!(an_auditor_reaches_nothing_outside_the_grant, text_from_records_stays_text);
-
-fn an_auditor_reaches_nothing_outside_the_grant(backend: Backend) {
+#[test]
+fn an_auditor_reaches_nothing_outside_the_grant() {
     // This one fails a check whose message would quote it.
     let mut misquoted = run("granted-misquoted");
     misquoted["run"]["actor_id"] = json!("hidden-end-user");
@@ -28,7 +27,7 @@ fn an_auditor_reaches_nothing_outside_the_grant(backend: Backend) {
         tampered(recorder().run("hidden-failure", "hidden-agent", JULY)),
         recorder().receipt("hidden-receipt", "hidden-agent", JULY),
     ];
-    let server = Server::holding(backend, &records);
+    let server = Server::holding(&records);
     server.add_workspace("hidden-workspace", &[run("hidden-neighbour")]);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --agent billing"));
     let whole = admin.pack(&[("period", "2026-Q3")]);
@@ -64,7 +63,8 @@ fn an_auditor_reaches_nothing_outside_the_grant(backend: Backend) {
     auditor.get("/evidence?period=2026-07").says("Records <b>3</b>");
 }
 
-fn text_from_records_stays_text(backend: Backend) {
+#[test]
+fn text_from_records_stays_text() {
     let hostile = "\"'><b id=x>\u{202E}\0</pre><script>";
     let mut steps = events(hostile, hostile, JULY);
     steps[1]["model"]["model_id"] = json!(hostile);
@@ -72,7 +72,7 @@ fn text_from_records_stays_text(backend: Backend) {
     let mut receipt = recorder().receipt(hostile, hostile, JULY);
     receipt["metadata"][hostile] = json!(hostile);
     let record = recorder().sign(steps);
-    let server = Server::holding(backend, &[record.clone(), tampered(record.clone()), receipt]);
+    let server = Server::holding(&[record.clone(), tampered(record.clone()), receipt]);
     let admin = server.admin();
 
     let (text, query) = (record.to_string(), form_urlencoded::byte_serialize(hostile.as_bytes()).collect::<String>());
@@ -115,7 +115,7 @@ fn addresses(server: &Server, reader: &Person) -> BTreeSet<String> {
     let guesses =
         ["/runs/#", "/runs/#/download", "/audit-log/entries/#", "/audit-log/entries/#/proof.json", "/packs/#/zip"];
     // Crawling adds activity entries, whose pages would lead on for ever.
-    let size = server.database.integer("SELECT MAX(seq) FROM entries WHERE kind <> 'activity'") + 3;
+    let size = server.sandbox.integer("SELECT MAX(seq) FROM entries WHERE kind <> 'activity'") + 3;
     let mut known: BTreeSet<_> =
         (0..size).flat_map(|seq| guesses.map(|guess| guess.replace('#', &seq.to_string()))).collect();
     let mut waiting = vec!["/evidence".to_owned(), "/evidence?period=2026-Q3".into()];

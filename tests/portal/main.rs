@@ -4,7 +4,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-#[macro_use]
 mod harness;
 
 mod browser;

@@ -3,14 +3,13 @@
 use std::fs;
 
 use crate::{
-    harness::{Backend, Server, run, runs, tampered},
+    harness::{Server, run, runs, tampered},
     support::records::sha256,
 };
 
-on_both_databases!(a_downloaded_pack_verifies_and_never_changes, a_job_survives_a_restart);
-
-fn a_downloaded_pack_verifies_and_never_changes(backend: Backend) {
-    let server = Server::holding(backend, &[run("a"), tampered(run("b"))]);
+#[test]
+fn a_downloaded_pack_verifies_and_never_changes() {
+    let server = Server::holding(&[run("a"), tampered(run("b"))]);
     let (admin, terms) = (server.admin(), [("period", "2026-Q3")]);
     let pack = admin.pack(&terms);
     let zip = admin.get(&format!("{pack}/zip")).is(200).bytes;
@@ -32,8 +31,9 @@ fn a_downloaded_pack_verifies_and_never_changes(backend: Backend) {
     admin.get(&format!("{pack}/zip")).is(500).says("is not the pack that was issued");
 }
 
-fn a_job_survives_a_restart(backend: Backend) {
-    let mut server = Server::holding(backend, &runs(200));
+#[test]
+fn a_job_survives_a_restart() {
+    let mut server = Server::holding(&runs(200));
     let mut admin = server.admin();
     let job = admin
         .post("/evidence/report", &[("period", "2026-Q3")])
@@ -43,7 +43,7 @@ fn a_job_survives_a_restart(backend: Backend) {
     let mut restart_with = |server: &mut Server, state: &str| {
         server.kill();
         // However far it got before the kill, this leaves it unfinished.
-        server.database.change(&format!("UPDATE pack_jobs SET pack = NULL, error = NULL, percent = 40, {state}"));
+        server.sandbox.tamper(&format!("UPDATE pack_jobs SET pack = NULL, error = NULL, percent = 40, {state}"));
         server.start(&[]);
         server.reconnect(&mut admin);
         admin.client.clone()
@@ -55,7 +55,7 @@ fn a_job_survives_a_restart(backend: Backend) {
     admin.settled(&job).says("stopped three times");
 
     server.kill();
-    server.database.change("UPDATE pack_jobs SET error = NULL, attempts = 1, lease = 0");
+    server.sandbox.tamper("UPDATE pack_jobs SET error = NULL, attempts = 1, lease = 0");
     server.start(&[]);
     server.reconnect(&mut admin);
     server.sandbox.write("pack.zip", admin.get(&format!("{}/zip", admin.finished(&job))).bytes);

@@ -1,15 +1,10 @@
 //! Grants, workspaces and the activity that they leave.
 
-use crate::harness::{Backend, JUNE, PASSWORD, Person, Server, recorder, run};
+use crate::harness::{JUNE, PASSWORD, Person, Server, recorder, run};
 
-on_both_databases!(
-    a_grant_is_given_changed_and_revoked_and_each_step_is_recorded,
-    one_person_belongs_to_several_workspaces,
-    an_admin_who_is_revoked_leaves_no_link_behind,
-);
-
-fn a_grant_is_given_changed_and_revoked_and_each_step_is_recorded(backend: Backend) {
-    let server = Server::holding(backend, &[run("july"), recorder().run("june", "billing", JUNE)]);
+#[test]
+fn a_grant_is_given_changed_and_revoked_and_each_step_is_recorded() {
+    let server = Server::holding(&[run("july"), recorder().run("june", "billing", JUNE)]);
     let (admin, email) = (server.admin(), "pat@example.com");
     let form =
         |path, more: &[(&str, &str)]| admin.post(path, &[&[("email", email), ("role", "auditor")], more].concat());
@@ -43,8 +38,9 @@ fn a_grant_is_given_changed_and_revoked_and_each_step_is_recorded(backend: Backe
     server.run("Acme", "check").exits(0);
 }
 
-fn one_person_belongs_to_several_workspaces(backend: Backend) {
-    let server = Server::holding(backend, &[run("at-acme")]);
+#[test]
+fn one_person_belongs_to_several_workspaces() {
+    let server = Server::holding(&[run("at-acme")]);
     server.add_workspace("Beta", &[run("at-beta")]);
     let pat = server.person("pat", "admin");
     let (link, acme_form) = (server.invite("Beta", &pat.email, "auditor --period 2026-Q3"), pat.csrf());
@@ -63,8 +59,9 @@ fn one_person_belongs_to_several_workspaces(backend: Backend) {
     pat.sign_in(&server.stranger(), PASSWORD, &pat.next_code()).goes_to("/evidence");
 }
 
-fn an_admin_who_is_revoked_leaves_no_link_behind(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn an_admin_who_is_revoked_leaves_no_link_behind() {
+    let server = Server::holding(&[]);
     let (admin, leaver) = (server.admin(), server.person("leaver", "admin"));
     let page = leaver.post("/settings/people/invite", &[("email", "alias@example.com"), ("role", "admin")]);
     let link = format!("/invite/{}", page.between("/invite/", '<'));
@@ -75,9 +72,11 @@ fn an_admin_who_is_revoked_leaves_no_link_behind(backend: Backend) {
 
 #[test]
 fn a_change_whose_activity_cannot_be_recorded_is_not_made() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (admin, member) = (server.admin(), server.person("sam", "member"));
-    server.database.execute("CREATE TRIGGER refuse BEFORE INSERT ON entries BEGIN SELECT RAISE(ABORT, 'full'); END");
+    // A new entry would clash with entry 0.
+    let refusal = "CREATE UNIQUE INDEX refuse ON entries (workspace) WHERE seq = 0 OR seq >=";
+    server.sandbox.integers(&format!("{refusal} {}", server.entries()));
     admin.post("/settings/people/revoke", &[("email", &member.email)]).is(500);
     admin.post("/settings/people/invite", &[("email", "new@example.com"), ("role", "admin")]).is(500);
     admin.post("/settings/tokens", &[("name", "nightly"), ("scope", "submit"), ("days", "1")]).is(500);
@@ -92,9 +91,9 @@ fn a_change_whose_activity_cannot_be_recorded_is_not_made() {
 
 #[test]
 fn an_expired_auditor_gets_no_link_until_the_grant_is_extended() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --until 2098-12-31"));
-    server.database.change("UPDATE members SET access = replace(access, '2099-01-01', '2020-01-01')");
+    server.sandbox.tamper("UPDATE members SET access = replace(access, '2099-01-01', '2020-01-01')");
     admin.get("/settings/people").says("Expired");
     admin.post("/settings/people/new-link", &[("email", &auditor.email)]).is(400).says("access has expired");
     auditor.sign_in(&server.stranger(), PASSWORD, &auditor.next_code()).is(400).says("Your access has ended");

@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 
 use {Audience::*, Names::*};
 
-use crate::harness::{Backend, Client, Person, Response, Server, run, runs};
-
-on_both_databases!(every_route_admits_only_those_whom_it_should, strangers_cannot_grow_the_ledger);
+use crate::harness::{Client, Person, Response, Server, run, runs};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Audience {
@@ -110,14 +108,15 @@ const CASES: &[(&str, Audience, Names, &str, u16)] = &[
 
 const MARKER: &str = "acme-only";
 
-fn every_route_admits_only_those_whom_it_should(backend: Backend) {
+#[test]
+fn every_route_admits_only_those_whom_it_should() {
     let served = tickmark::web::routes().iter().map(|route| format!("{} {}", route.method, route.path));
     let covered = CASES.iter().map(|(route, ..)| route.to_string());
     let (served, covered) = (served.collect::<BTreeSet<_>>(), covered.collect());
     assert_eq!(Vec::from_iter(served.symmetric_difference(&covered)), [""; 0], "routes and cases must match");
 
     // Positions count from 0 in each workspace, so Acme's are put beyond the other's.
-    let mut server = Server::holding(backend, &[runs(100), vec![run(MARKER)]].concat());
+    let mut server = Server::holding(&[runs(100), vec![run(MARKER)]].concat());
     server.start(&["--behind-proxy"]);
     let admin = server.admin();
     let foreigner = Person::accept(server.stranger(), &server.add_workspace("Rival", &[]), "admin@rival.example");
@@ -133,7 +132,7 @@ fn every_route_admits_only_those_whom_it_should(backend: Backend) {
         .map(|(name, role)| server.person(name, role));
     previewer.post("/settings/people/preview", &[("email", &inside.email)]).goes_to("/evidence");
     admin.post("/settings/people/revoke", &[("email", &revoked.email)]).goes_to("/settings/people");
-    server.database.change("UPDATE members SET access = replace(access, '2099-01-01', '2020-01-01')");
+    server.sandbox.tamper("UPDATE members SET access = replace(access, '2099-01-01', '2020-01-01')");
     let (values, api_token) = values(&server, &admin);
 
     // Each with the narrowest audience that includes them. The admin goes last, since their requests succeed.
@@ -184,8 +183,9 @@ fn every_route_admits_only_those_whom_it_should(backend: Backend) {
     server.run("Acme", "check").exits(0);
 }
 
-fn strangers_cannot_grow_the_ledger(backend: Backend) {
-    let server = Server::holding(backend, &[run(MARKER)]);
+#[test]
+fn strangers_cannot_grow_the_ledger() {
+    let server = Server::holding(&[run(MARKER)]);
     let (values, _) = values(&server, &server.admin());
     let (stranger, before) = (server.stranger().with_header("Authorization", "Bearer tm_guess"), server.entries());
     let fill = |text: &str| values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value));

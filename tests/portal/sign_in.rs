@@ -1,16 +1,10 @@
 //! Invitations, passwords, codes, cookies and throttling.
 
-use crate::harness::{Backend, PASSWORD, Person, Server, code};
+use crate::harness::{PASSWORD, Person, Server, code};
 
-on_both_databases!(
-    an_invitation_works_once_and_needs_a_password_and_a_code,
-    a_code_works_once_and_signing_out_ends_the_sign_in,
-    a_new_link_replaces_a_lost_password,
-    secrets_are_stored_only_as_hashes_and_expire,
-);
-
-fn an_invitation_works_once_and_needs_a_password_and_a_code(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn an_invitation_works_once_and_needs_a_password_and_a_code() {
+    let server = Server::holding(&[]);
     let (link, browser) = (server.invite("Acme", "pat@example.com", "member"), server.stranger());
     let secret = browser.get(&link).says("Join Acme").field("secret");
     let now = chrono::Utc::now().timestamp() as u64 / 30;
@@ -26,8 +20,9 @@ fn an_invitation_works_once_and_needs_a_password_and_a_code(backend: Backend) {
     server.stranger().get(&link).is(404).says("already used");
 }
 
-fn a_code_works_once_and_signing_out_ends_the_sign_in(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn a_code_works_once_and_signing_out_ends_the_sign_in() {
+    let server = Server::holding(&[]);
     let (admin, browser) = (server.admin(), server.stranger());
     admin.sign_in(&browser, PASSWORD, &admin.last_code()).is(400).says("already used");
     let (code, refusal) = (admin.next_code(), "address, password or code is not right");
@@ -45,8 +40,9 @@ fn a_code_works_once_and_signing_out_ends_the_sign_in(backend: Backend) {
     admin.get("/activity").says("Signed in with a password and code").says("Signed out");
 }
 
-fn a_new_link_replaces_a_lost_password(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn a_new_link_replaces_a_lost_password() {
+    let server = Server::holding(&[]);
     let (admin, old) = (server.admin(), server.person("pat", "auditor --period 2026-Q3"));
     let page = admin.post("/settings/people/new-link", &[("email", &old.email)]);
     let link = format!("/invite/{}", page.between("/invite/", '<'));
@@ -61,8 +57,9 @@ fn a_new_link_replaces_a_lost_password(backend: Backend) {
     admin.get("/settings/people").goes_to("/sign-in");
 }
 
-fn secrets_are_stored_only_as_hashes_and_expire(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn secrets_are_stored_only_as_hashes_and_expire() {
+    let server = Server::holding(&[]);
     let (admin, link) = (server.admin(), server.invite("Acme", "pat@example.com", "member"));
     let token = server.run("Acme", "token create nightly").exits(0).stdout.trim().to_owned();
     let program = server.stranger().with_header("Authorization", &format!("Bearer {token}"));
@@ -71,9 +68,9 @@ fn secrets_are_stored_only_as_hashes_and_expire(backend: Backend) {
     for (table, secret) in [("sign_ins", &*cookie), ("invitations", &link["/invite/".len()..]), ("api_tokens", &token)]
     {
         let hash = crate::support::records::sha256(secret);
-        server.database.change(&format!("UPDATE {table} SET expires = 1 WHERE id = '{hash}'"));
+        server.sandbox.tamper(&format!("UPDATE {table} SET expires = 1 WHERE id = '{hash}'"));
     }
-    assert_eq!(server.database.integer("SELECT COUNT(*) FROM accounts WHERE password LIKE '$argon2id$%'"), 1);
+    assert_eq!(server.sandbox.integer("SELECT COUNT(*) FROM accounts WHERE password LIKE '$argon2id$%'"), 1);
     admin.get("/evidence").goes_to("/sign-in");
     server.stranger().get(&link).is(404);
     program.post_json("/api/records", "{}").is(401);
@@ -81,7 +78,7 @@ fn secrets_are_stored_only_as_hashes_and_expire(backend: Backend) {
 
 #[test]
 fn guesses_are_throttled_by_account_and_by_client() {
-    let mut server = Server::holding(Backend::Sqlite, &[]);
+    let mut server = Server::holding(&[]);
     server.start(&["--behind-proxy"]);
     let admin = server.admin();
     let from = |list: &str| server.stranger().with_header("X-Forwarded-For", list);
@@ -102,7 +99,7 @@ fn guesses_are_throttled_by_account_and_by_client() {
 
 #[test]
 fn signing_in_never_leads_to_another_site() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let admin = server.admin();
     for next in ["//example.invalid", "https://example.invalid", "/%5Cexample.invalid", "/%09/example.invalid"] {
         assert_eq!(admin.get(&format!("/sign-in?next={next}")).header("location"), "/evidence");
@@ -111,7 +108,7 @@ fn signing_in_never_leads_to_another_site() {
 
 #[test]
 fn a_form_works_only_in_the_browser_that_was_shown_it() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (admin, member) = (server.admin(), server.person("sam", "member"));
     let before = server.entries();
     for token in [String::new(), member.csrf(), server.stranger().csrf()] {
@@ -122,7 +119,7 @@ fn a_form_works_only_in_the_browser_that_was_shown_it() {
 
 #[test]
 fn cookies_are_secure_behind_https() {
-    let mut server = Server::holding(Backend::Sqlite, &[]);
+    let mut server = Server::holding(&[]);
     server.sandbox.environment.push(("TICKMARK_PUBLIC_URL".into(), "https://audit.example.com".into()));
     server.start(&[]);
     let (admin, browser) = (server.admin(), server.stranger());

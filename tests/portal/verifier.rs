@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::harness::{Backend, JULY, Server, recorder, run, runs, tampered};
+use crate::harness::{JULY, Server, recorder, run, runs, tampered};
 
 #[test]
 fn the_api_answers_in_runbacks_shape() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let ask = |body: &dyn ToString| server.stranger().post_json("/api/audit/verify", body.to_string());
     // The workspace trusts this signer, but a stranger has no reason to.
     let checks = json!({"schema": true, "consistent": true, "chain": true, "digest": true, "cassette": true, "signature": "valid-unpinned"});
@@ -21,7 +21,7 @@ fn the_api_answers_in_runbacks_shape() {
 
 #[test]
 fn the_page_checks_records_receipts_and_packs_under_the_visitors_key() {
-    let server = Server::holding(Backend::Sqlite, &[run("a")]);
+    let server = Server::holding(&[run("a")]);
     let admin = server.admin();
     let pack = admin.get(&format!("{}/zip", admin.pack(&[("period", "2026-Q3")]))).bytes;
     let (stranger, before) = (server.stranger(), server.entries());
@@ -45,7 +45,7 @@ fn the_page_checks_records_receipts_and_packs_under_the_visitors_key() {
 
 #[test]
 fn it_is_limited_in_size() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let stranger = server.stranger();
     for (path, mib) in [("/api/audit/verify", 8), ("/verify", 64), ("/sign-in", 1)] {
         stranger
@@ -63,7 +63,7 @@ fn it_is_limited_in_size() {
 
 #[test]
 fn it_is_limited_in_rate_whatever_address_a_client_claims() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let from = |number| server.stranger().with_header("X-Forwarded-For", &format!("192.0.2.{number}"));
     (0..20).for_each(|number| drop(from(number).post_json("/api/audit/verify", "{}").is(400)));
     let refused = from(20).post_json("/api/audit/verify", "{}").is(429);

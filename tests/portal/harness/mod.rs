@@ -1,12 +1,10 @@
 //! A running server, and people who visit it.
 
 mod client;
-mod database;
 mod person;
 mod server;
 
 pub use client::{Client, Response};
-pub use database::Backend;
 pub use person::{PASSWORD, Person, code};
 use serde_json::{Value, json};
 pub use server::{Server, wait_for};
@@ -34,23 +32,4 @@ pub fn runs(count: usize) -> Vec<Value> {
 pub fn tampered(mut record: Value) -> Value {
     record["events"][1]["response"] = json!({"text": "edited"});
     record
-}
-
-/// Makes two tests of each function that takes a `Backend`.
-macro_rules! on_both_databases {
-    ($($test:ident),+ $(,)?) => {
-        mod sqlite {
-            $(#[test]
-            fn $test() {
-                super::$test(crate::harness::Backend::Sqlite);
-            })+
-        }
-        mod postgres {
-            $(#[test]
-            #[ignore = "needs a PostgreSQL server in TICKMARK_TEST_POSTGRES_URL"]
-            fn $test() {
-                super::$test(crate::harness::Backend::Postgres);
-            })+
-        }
-    };
 }

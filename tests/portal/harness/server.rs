@@ -10,24 +10,22 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Backend, Client, Person, database::Database, recorder};
+use super::{Client, Person, recorder};
 use crate::support::{Ran, Sandbox};
 
 pub struct Server {
     process: Option<Child>,
     address: String,
-    pub database: Database,
     pub sandbox: Sandbox,
     /// The path of the link that `init` printed.
     pub first_link: String,
 }
 
 impl Server {
-    pub fn holding(backend: Backend, records: &[Value]) -> Self {
-        let mut sandbox = Sandbox::new();
-        let database = Database::create(backend, &mut sandbox);
+    pub fn holding(records: &[Value]) -> Self {
+        let sandbox = Sandbox::new();
         sandbox.write("recorder.pem", recorder().pem());
-        let mut server = Self { process: None, address: String::new(), database, sandbox, first_link: String::new() };
+        let mut server = Self { process: None, address: String::new(), sandbox, first_link: String::new() };
         server.first_link = server.add_workspace("Acme", records);
         server.start(&[]);
         server
@@ -92,7 +90,7 @@ impl Server {
 
     /// In all workspaces.
     pub fn entries(&self) -> i64 {
-        self.database.integer("SELECT COUNT(*) FROM entries")
+        self.sandbox.integer("SELECT COUNT(*) FROM entries")
     }
 }
 
