@@ -4,11 +4,14 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::{
-    assert_has, control,
-    forger::Forger,
-    operator::Operator,
-    runs::{JULY, brief_runs, recorder, run, running, tampered},
+use crate::{
+    harness::{
+        assert_has, control,
+        forger::Forger,
+        operator::Operator,
+        runs::{JULY, brief_runs, recorder, run, running, tampered},
+    },
+    support::{Backend, Sandbox},
 };
 
 #[test]
@@ -41,7 +44,9 @@ fn erasing_around_a_held_record_leaves_every_proof_and_names_the_packs_that_hold
 
 #[test]
 fn an_erased_text_is_in_no_page_or_journal_of_the_database() {
-    let operator = Operator::holding(&[brief_runs(300), vec![run("secret")]].concat());
+    // PostgreSQL's files are its server's, and out of a test's reach.
+    let operator = Operator::init(Sandbox::on(Backend::Sqlite), "");
+    operator.import(&[brief_runs(300), vec![run("secret")]].concat());
     operator.import(&[run("later")]);
     let body = operator.blob(&format!("SELECT body FROM texts WHERE seq = {}", operator.seq_of("secret")));
     let holders = || {
@@ -51,7 +56,7 @@ fn an_erased_text_is_in_no_page_or_journal_of_the_database() {
         files.filter(|bytes| memchr::memmem::find(bytes, &body[body.len() - 60..]).is_some()).count()
     };
     // An open connection keeps the log from being folded away at exit, as a running server would.
-    let _server = tickmark::app::Deployment::open(tickmark::app::Config::new(operator.path("data"))).unwrap();
+    let _server = tickmark::app::Deployment::open(operator.config()).unwrap();
     assert_eq!(holders(), 1);
     operator.run("erase secret --ground GDPR-17").exits(0);
     assert_eq!(holders(), 0);
