@@ -216,20 +216,20 @@ fn a_run_that_outgrows_a_record_keeps_what_came_before() {
 fn staged_rows_that_were_changed_are_never_signed() {
     let foreign = recorder().sign(events("foreign", 2));
     let server = Server::holding(&[foreign]);
-    let (program, database) = (server.program(), &server.database);
+    let (program, database) = (server.program(), &server.sandbox);
     let row_of = |id: &str| format!("run = '{}'", crate::support::records::sha256(format!("\"{id}\"")));
     for id in ["edited", "thinned", "redirected", "untouched"] {
         program.ingest(&events(id, 4)[..3]).is(200);
     }
     let edit = "UPDATE staged_events SET body = CAST(replace(CAST(body AS TEXT), 'paid', 'lost') AS BLOB)";
-    database.change(&format!("{edit} WHERE {}", row_of("edited")));
-    database.change(&format!("DELETE FROM staged_events WHERE seq = 2 AND {}", row_of("thinned")));
+    database.tamper(&format!("{edit} WHERE {}", row_of("edited")));
+    database.tamper(&format!("DELETE FROM staged_events WHERE seq = 2 AND {}", row_of("thinned")));
     let identity = "SELECT json_extract(facts, '$.entry.record.identity') FROM entries WHERE kind = 'run'";
     let redirect = format!("UPDATE sdk_runs SET progress = json_set(progress, '$.sealed', ({identity}))");
-    database.change(&format!("{redirect} WHERE {} AND ({identity}) IS NOT NULL", row_of("redirected")));
+    database.tamper(&format!("{redirect} WHERE {} AND ({identity}) IS NOT NULL", row_of("redirected")));
     program.ingest(&events("edited", 4)).is(200);
 
-    database.change("UPDATE sdk_runs SET due = 0");
+    database.tamper("UPDATE sdk_runs SET due = 0");
     wait_for("the sweep", || (database.integer("SELECT COUNT(*) FROM sdk_runs WHERE due = 0") == 0).then_some(()));
     assert_eq!((server.records(), program.versions("untouched").len()), (2, 1));
     let log = fs::read_to_string(server.sandbox.path("server.log")).unwrap();
