@@ -14,13 +14,17 @@ fn at_every_message_of_a_submission() {
     let mut command = site.command(&["serve", "--listen", "127.0.0.1:0"]);
     command.env("TICKMARK_DATABASE_URL", url);
     let (node, mut acknowledged, mut refused) = (Node::start(command, &site.token), Vec::new(), Vec::new());
-    for cut in [Cut::Request, Cut::Answer] {
+    // Background workers send messages too, so one sweep can step over the commit.
+    for (sweep, cut) in [Cut::Request].into_iter().chain([Cut::Answer; 6]).enumerate() {
+        if sweep > 1 && site.integer("SELECT COUNT(*) FROM records") > acknowledged.len() as i64 {
+            break;
+        }
         for message in 0.. {
             // The same server carries on, and its connections are the same at each start.
-            acknowledged.push(format!("between-{cut:?}-{message}"));
+            acknowledged.push(format!("between-{sweep}-{message}"));
             assert!(node.submit(acknowledged.last().unwrap()));
 
-            let id = format!("cut-{cut:?}-{message}");
+            let id = format!("cut-{sweep}-{message}");
             relay.cut_after(message, cut);
             (if node.submit(&id) { &mut acknowledged } else { &mut refused }).push(id);
             if !relay.has_cut() {
