@@ -54,6 +54,13 @@ impl Ledger {
         )
     }
 
+    /// The latest `limit` records under exactly this id.
+    pub fn records_named(&self, id: &str, limit: usize) -> Result<Vec<u64>> {
+        let sql =
+            format!("SELECT seq FROM records WHERE workspace = $1 AND name = $2 ORDER BY +seq DESC LIMIT {limit}");
+        self.positions(sql, vec![self.number.into(), Param::Bytes(id.into())])
+    }
+
     /// Stops counting at `limit`.
     pub fn count(&self, filter: &RecordFilter, limit: u64) -> Result<u64> {
         let (condition, params) = filter.condition(self.number);

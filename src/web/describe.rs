@@ -127,8 +127,10 @@ pub fn action(action: &Action, zone: Tz) -> String {
             format!("Created the API token {name} ({}), valid {}", TokenScope::list(scopes), until(*expires, zone))
         }
         Action::RevokedToken { name } => format!("Revoked the API token {name}"),
-        Action::TrustedKeys { fingerprints } => format!("Trusted {}", counted(fingerprints.len() as u64, "source key")),
-        Action::ChangedSettings => "Changed the control intervals".into(),
+        Action::TrustedKeys { fingerprints } => {
+            format!("Trusted or limited {}", counted(fingerprints.len() as u64, "source key"))
+        }
+        Action::ChangedSettings => "Changed the settings".into(),
         Action::Uploaded { new, duplicate, failed, unreadable } => {
             let [new, duplicate, failed, unreadable] = [*new, *duplicate, *failed, *unreadable].map(with_commas);
             format!("Uploaded records: {new} new, {duplicate} duplicate, {failed} failed, {unreadable} unreadable")
@@ -155,7 +157,8 @@ pub fn action(action: &Action, zone: Tz) -> String {
             format!("Disclosed {} that a sample drew from pack {pack}", counted(*records, "record"))
         }
         Action::Downloaded { file, entry } => match file.as_str() {
-            "report" => format!("Downloaded the report of pack {entry}"),
+            "report" | "workpaper" | "reconciliation" => format!("Downloaded the {file} of pack {entry}"),
+            "document" => format!("Downloaded the document of entry {entry}"),
             "proof" => format!("Downloaded the proof of entry {entry}"),
             "checkpoint" => format!("Downloaded a checkpoint of {}", counted(entry.saturating_add(1), "entry")),
             other => format!("Downloaded {other} {entry}"),

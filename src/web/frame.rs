@@ -57,7 +57,7 @@ impl<'a> Frame<'a> {
     pub fn navigation(&self) -> Vec<(&'static str, String, &'static str, &'static str)> {
         let allowed = NAVIGATION.iter().filter(|(.., permission)| self.may(*permission));
         let href = |path| {
-            if ["/evidence", "/frameworks", "/runs"].contains(&path) {
+            if ["/evidence", "/frameworks", "/runs", "/signals", "/registers"].contains(&path) {
                 link(path, [("period", self.period)])
             } else {
                 path.into()
@@ -201,7 +201,7 @@ impl Choice {
     }
 }
 
-const NAVIGATION: [(&str, &str, &str, Permission); 9] = [
+const NAVIGATION: [(&str, &str, &str, Permission); 11] = [
     (
         "/evidence",
         "Evidence",
@@ -210,6 +210,8 @@ const NAVIGATION: [(&str, &str, &str, Permission); 9] = [
     ),
     ("/frameworks", "Frameworks", "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 17l2.2 2.2L20.5 14.5", Permission::Read),
     ("/runs", "Runs", "M3 12h4l3-8 4 16 3-8h4", Permission::Read),
+    ("/signals", "Signals", "M5 21V4M5 5h13l-3 4 3 4H5", Permission::Read),
+    ("/registers", "Registers", "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14", Permission::Read),
     ("/packs", "Packs", "M4 8h16v12H4zM3 4h18v4H3zM10 12h4", Permission::Read),
     ("/audit-log", "Audit log", "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1", Permission::Read),
     ("/activity", "Activity", "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2", Permission::Read),
@@ -228,12 +230,14 @@ const NAVIGATION: [(&str, &str, &str, Permission); 9] = [
     ),
 ];
 
-const DONE: [(&str, &str); 7] = [
+const DONE: [(&str, &str); 9] = [
     ("sealed", "Sealed. A checkpoint now signs every entry so far."),
     ("revoked", "Their access has ended, and they are signed out."),
     ("changed", "Saved. The change holds from their next request."),
     ("cancelled", "The invitation no longer works."),
     ("token-revoked", "The token no longer works."),
     ("saved", "Saved, and recorded in the ledger."),
+    ("decided", "The decision is recorded in the ledger, in your name."),
+    ("rotated", "The new key signs from now on. Back up the data folder, which holds it."),
     ("signed-out", "You are signed out."),
 ];

@@ -133,4 +133,5 @@ pub fn link<'a>(path: &str, pairs: impl IntoIterator<Item = (&'a str, &'a str)>)
 
 const HTML: &str = "text/html; charset=utf-8";
 pub const JSON: &str = "application/json";
+pub const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 pub const TEXT: &str = "text/plain; charset=utf-8";

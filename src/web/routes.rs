@@ -9,8 +9,9 @@ use super::{
     body::Accepts,
     monitoring,
     pages::{
-        activity, audit_log, entry, evidence, frameworks, invitation, packs, run, runs, settings, sign_in, upload,
-        verify,
+        activity, audit_log, control, entry, evidence,
+        fieldwork::{reconcile, sample},
+        frameworks, invitation, packs, registers, run, runs, settings, sign_in, signals, upload, verify,
     },
     reply::Reply,
     request::Request,
@@ -71,7 +72,7 @@ impl Route {
 
 pub(super) static NOT_FOUND: Route = get("", Rule::Anyone(|_| Err(NotFound.into())));
 
-static ROUTES: [Route; 72] = {
+static ROUTES: [Route; 105] = {
     use Rule::{Anyone, ApiToken, SignedIn, Submission, Verifier};
     [
         get("/healthz", Anyone(monitoring::health)),
@@ -114,11 +115,33 @@ static ROUTES: [Route; 72] = {
         get("/packs/{pack}", SignedIn(Read, packs::show)),
         get("/packs/{pack}/zip", SignedIn(Read, packs::zip)),
         get("/packs/{pack}/pdf", SignedIn(Read, packs::pdf)),
+        get("/packs/{pack}/sample", SignedIn(Permission::Request, sample::form)),
+        form("/packs/{pack}/sample", SignedIn(Permission::Request, sample::draw)),
+        form("/packs/{pack}/sample/workpaper", SignedIn(Permission::Request, sample::download_workpaper)),
+        form("/packs/{pack}/sample/records", SignedIn(Permission::Request, sample::download_records)),
+        get("/packs/{pack}/reconcile", SignedIn(Permission::Request, reconcile::form)),
+        post("/packs/{pack}/reconcile", SignedIn(Permission::Request, reconcile::compare), ID_LIST),
+        get("/packs/{pack}/reconcile/workbook", SignedIn(Permission::Request, reconcile::download_workbook)),
         get("/frameworks", SignedIn(Read, frameworks::list)),
-        get("/frameworks/{control}", SignedIn(Read, frameworks::control)),
+        get("/frameworks/{control}", SignedIn(Read, control::show)),
         get("/runs", SignedIn(Read, runs::list)),
         get("/runs/{seq}", SignedIn(Read, run::show)),
         get("/runs/{seq}/download", SignedIn(Read, run::download)),
+        get("/signals", SignedIn(Read, signals::list)),
+        form("/signals", SignedIn(Contribute, signals::decide)),
+        get("/registers", SignedIn(Read, registers::list::index)),
+        get("/registers/{register}", SignedIn(Read, registers::list::rows)),
+        get("/registers/{register}/template.csv", SignedIn(Contribute, registers::sheet::csv_template)),
+        get("/registers/{register}/template.xlsx", SignedIn(Contribute, registers::sheet::xlsx_template)),
+        get("/registers/{register}/load", SignedIn(Contribute, registers::sheet::form)),
+        post("/registers/{register}/load", SignedIn(Contribute, registers::sheet::load), SHEET),
+        get("/registers/{register}/new", SignedIn(Contribute, registers::form::blank)),
+        post("/registers/{register}/new", SignedIn(Contribute, registers::form::add), ROW),
+        get("/rows/{row}", SignedIn(Read, registers::row::show)),
+        get("/rows/{row}/file", SignedIn(Read, registers::row::file)),
+        get("/rows/{row}/correct", SignedIn(Contribute, registers::form::filled)),
+        post("/rows/{row}/correct", SignedIn(Contribute, registers::form::correct), ROW),
+        form("/rows/{row}/withdraw", SignedIn(Contribute, registers::row::withdraw)),
         get("/audit-log", SignedIn(Read, audit_log::list)),
         get("/audit-log/checkpoints", SignedIn(Read, audit_log::checkpoints)),
         get("/audit-log/checkpoint.json", SignedIn(Read, audit_log::download_head)),
@@ -141,6 +164,17 @@ static ROUTES: [Route; 72] = {
         form("/settings/people/cancel-invitation", SignedIn(Administer, settings::people::cancel_invitation)),
         get("/settings/keys", SignedIn(Administer, settings::keys::list)),
         post("/settings/keys", SignedIn(Administer, settings::keys::add), Accepts::Files { mib: 1 }),
+        form("/settings/keys/limit", SignedIn(Administer, settings::keys::limit)),
+        get("/settings/signing-key", SignedIn(Administer, settings::signing_key::show)),
+        form("/settings/signing-key", SignedIn(Administer, settings::signing_key::rotate)),
+        get("/settings/signing-key/trust-sheet.pdf", SignedIn(Administer, settings::signing_key::trust_sheet)),
+        get("/settings/frameworks", SignedIn(Administer, settings::frameworks::show)),
+        post("/settings/frameworks", SignedIn(Administer, settings::frameworks::add), Accepts::Files { mib: 1 }),
+        form("/settings/frameworks/remove", SignedIn(Administer, settings::frameworks::remove)),
+        form("/settings/frameworks/starts", SignedIn(Administer, settings::frameworks::change_starts)),
+        get("/settings/retention", SignedIn(Administer, settings::retention::show)),
+        form("/settings/retention", SignedIn(Administer, settings::retention::change)),
+        form("/settings/retention/erase", SignedIn(Administer, settings::retention::erase)),
         get("/settings/tokens", SignedIn(Administer, settings::tokens::list)),
         form("/settings/tokens", SignedIn(Administer, settings::tokens::create)),
         form("/settings/tokens/revoke", SignedIn(Administer, settings::tokens::revoke)),
@@ -148,6 +182,10 @@ static ROUTES: [Route; 72] = {
         form("/settings/workspace", SignedIn(Administer, settings::workspace::change)),
     ]
 };
+
+const ROW: Accepts = Accepts::Files { mib: registers::form::MOST_MIB };
+const SHEET: Accepts = Accepts::Files { mib: registers::sheet::MOST_MIB };
+const ID_LIST: Accepts = Accepts::Files { mib: reconcile::MOST_MIB };
 
 const fn get(path: &'static str, rule: Rule) -> Route {
     Route { method: Method::GET, path, rule, accepts: Accepts::Nothing }

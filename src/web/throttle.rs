@@ -15,6 +15,9 @@ use crate::digest::Digest;
 pub struct Limits {
     pub verifications: Throttle,
     pub running_verifications: Seats,
+    pub pack_tests: Throttle,
+    /// Testing a pack, loading a sheet and erasing, each of which works through a whole file.
+    pub running_file_work: Seats,
     pub sign_ins_by_client: Throttle,
     pub sign_ins_by_email: Throttle,
 }
@@ -24,6 +27,8 @@ impl Default for Limits {
         Self {
             verifications: Throttle::new(20, Duration::from_secs(60)),
             running_verifications: Seats(AtomicUsize::new(4)),
+            pack_tests: Throttle::new(30, Duration::from_secs(10 * 60)),
+            running_file_work: Seats(AtomicUsize::new(2)),
             sign_ins_by_client: Throttle::new(30, Duration::from_secs(5 * 60)),
             sign_ins_by_email: Throttle::new(8, Duration::from_secs(15 * 60)),
         }

@@ -7,7 +7,7 @@ use crate::{
     app::{NotFound, Refused},
     digest::Digest,
     ledger::{
-        Actor, Checkpoint, Entry, Header, Kind,
+        Actor, Checkpoint, Entry, Header, Kind, Lineage,
         audit::{Fault, Stage},
     },
     store::{ActivityFilter, Proven},
@@ -31,6 +31,11 @@ pub struct ProvenEntry {
 impl Viewer {
     pub fn head(&self) -> Result<Checkpoint> {
         self.workspace.ledger.head()
+    }
+
+    /// The workspace's keys. What an earlier one signed still holds.
+    pub fn signers(&self) -> Result<Lineage> {
+        Ok(self.workspace.ledger.trust()?.signers)
     }
 
     /// Newest first, each with the time of its last entry.
@@ -113,7 +118,7 @@ impl Viewer {
             Entry::Record(_) => self.sees_record(header),
             Entry::Activity(activity) => grant.covers_time(header.at) || activity.actor == self.seen_as(),
             Entry::Pack(terms) => grant.covers_pack(&terms.period, &terms.agents, terms.content),
-            Entry::Row(_) => false,
+            Entry::Row(_) => self.period_disclosing(header)?.is_some(),
             Entry::Recheck(_) | Entry::Decision(_) | Entry::Erasure(_) | Entry::Issued(_) => {
                 let earlier = Vec::from_iter(header.about.filter(|about| *about < header.seq));
                 !self.entries_at(&earlier)?.is_empty()

@@ -3,6 +3,7 @@
 
 mod background;
 mod credentials;
+mod fieldwork;
 mod group;
 mod idle_runs;
 mod inbox;
@@ -13,7 +14,9 @@ mod packs;
 mod programs;
 mod records;
 mod results;
+mod rows;
 mod sign_in;
+mod signals;
 mod submitter;
 mod viewer;
 
@@ -25,21 +28,30 @@ use std::{
 use anyhow::Result;
 pub use background::CheckState;
 pub use credentials::{Authenticator, NewPassword};
+pub use fieldwork::Tested;
 pub use inbox::{Busy, Submitted, Ticket};
 pub use joining::OpenInvitation;
 pub use ledger::{EntryPage, ProvenEntry};
 pub use lifecycle::Vitals;
 pub use packs::{Job, PackOrder, Requested};
 pub use programs::{Program, TokenRefused};
-pub use records::{OpenedRecord, RecordPage, RecordQuery};
+pub use records::{ErasedRecord, OpenedRecord, RecordPage, RecordQuery};
 pub use results::Results;
 pub use sign_in::ProviderIdentity;
+pub use signals::{ModelUse, Raised, Signals};
 pub use submitter::Submitter;
 pub use viewer::{Permission, Viewer};
 
 use super::{Deployment, NotFound, Workspace};
 pub use crate::store::{Cursor, JobState, ListedRecord, StoredPack};
-use crate::{ledger::Genesis, timestamp::Timestamp};
+use crate::{keys::PublicKey, ledger::WorkspaceId, timestamp::Timestamp};
+
+/// What anyone may know of a workspace.
+pub struct Published {
+    pub id: WorkspaceId,
+    /// The one that signs now.
+    pub key: PublicKey,
+}
 
 pub struct Portal {
     deployment: Deployment,
@@ -47,6 +59,7 @@ pub struct Portal {
     results: results::Cache,
     checks: Mutex<HashMap<i64, CheckState>>,
     openings: viewer::Openings,
+    workbooks: fieldwork::Workbooks,
     jobs: background::Bell,
     shift: lifecycle::Shift,
     submitters: submitter::Recent,
@@ -55,13 +68,26 @@ pub struct Portal {
 
 impl Portal {
     pub fn new(deployment: Deployment) -> Arc<Self> {
-        let (workspaces, results, checks, openings, jobs, shift, submitters, inboxes) = Default::default();
-        Arc::new(Self { deployment, workspaces, results, checks, openings, jobs, shift, submitters, inboxes })
+        let (workspaces, results, checks, openings, workbooks, jobs, shift, submitters, inboxes) = Default::default();
+        Arc::new(Self {
+            deployment,
+            workspaces,
+            results,
+            checks,
+            openings,
+            workbooks,
+            jobs,
+            shift,
+            submitters,
+            inboxes,
+        })
     }
 
-    /// Each workspace's first entry, which holds its public key. The command line may add one at any time.
-    pub fn directory(&self) -> Result<Vec<Genesis>> {
-        Ok(self.all_workspaces()?.iter().map(|workspace| workspace.genesis().clone()).collect())
+    /// The command line may add a workspace, or rotate a key, at any time.
+    pub fn directory(&self) -> Result<Vec<Published>> {
+        let publish =
+            |workspace: &Workspace| Some(Published { id: workspace.genesis().id, key: workspace.public_key().ok()? });
+        Ok(self.all_workspaces()?.iter().filter_map(publish).collect())
     }
 
     pub fn now(&self) -> Timestamp {

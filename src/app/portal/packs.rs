@@ -21,6 +21,8 @@ pub struct PackOrder {
     /// Empty for every agent.
     pub agents: Vec<String>,
     pub content: Content,
+    /// Why it replaces an earlier pack on the same period and scope.
+    pub reason: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +45,8 @@ pub enum Requested {
 
 impl PackOrder {
     pub(super) fn request(&self) -> PackRequest {
-        PackRequest { agents: self.agents.clone(), content: self.content, ..PackRequest::of(&self.period.name) }
+        let (agents, reason) = (self.agents.clone(), self.reason.clone());
+        PackRequest { agents, reason, content: self.content, ..PackRequest::of(&self.period.name) }
     }
 }
 
@@ -68,6 +71,11 @@ impl Viewer {
         is_allowed.then_some(()).ok_or(NotFound)?;
         let (ledger, (terms, _), now) = (&self.workspace.ledger, self.workspace.terms(&order.request())?, self.now());
         order.agents = terms.agents.clone();
+        // The reason is the company's statement, and the pack carries it.
+        let supersedes = self.packs()?.iter().any(|pack| pack.terms.has_scope_of(&terms));
+        order.reason.take_if(|_| !supersedes || !self.may(Permission::Contribute));
+        let is_brief = order.reason.as_ref().is_none_or(|reason| reason.chars().count() <= 500);
+        Refused::unless(is_brief, "the reason is longer than the limit of 500 characters")?;
 
         let evidence = ledger.last_evidence()?;
         let is_current = |pack: &&StoredPack| {
@@ -82,7 +90,8 @@ impl Viewer {
             return Ok(Requested::Issued(pack.closing));
         }
         let waiting = self.jobs()?;
-        if let Some(job) = waiting.iter().find(|job| job.order == order) {
+        let is_same = |job: &&Job| PackOrder { reason: order.reason.clone(), ..job.order.clone() } == order;
+        if let Some(job) = waiting.iter().find(is_same) {
             return Ok(Requested::Job(job.id.clone()));
         }
         Refused::unless(
@@ -121,7 +130,7 @@ impl Viewer {
         self.note_downloaded("report", closing).map(|()| (pack, report))
     }
 
-    fn open_pack(&self, closing: u64) -> Result<(StoredPack, File)> {
+    pub(super) fn open_pack(&self, closing: u64) -> Result<(StoredPack, File)> {
         let (ledger, pack) = (&self.workspace.ledger, self.pack(closing)?);
         let gone =
             || Refused("this pack's file is no longer on the server; download the report again for a new one".into());

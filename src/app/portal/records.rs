@@ -8,10 +8,11 @@ use crate::{
     canonical::Json,
     digest::Digest,
     keys::{TrustList, Verdict},
-    ledger::{Entry, Header, RecordEntry},
+    ledger::{Entry, Erasure, Header, RecordEntry},
     period::Period,
     record::{Ending, Finding, Record},
     store::{RecordFilter, StoredRecord},
+    timestamp::Timestamp,
 };
 
 #[derive(Default)]
@@ -51,6 +52,17 @@ pub struct OpenedRecord {
     pub related: Vec<(Header, Entry)>,
 }
 
+/// A record that was just proven to be in the ledger, as was the erasure of its text.
+pub struct ErasedRecord {
+    pub header: Header,
+    pub entry: Box<RecordEntry>,
+    /// From the checks that ran while it had a text.
+    pub verdict: Verdict,
+    pub erasure: Erasure,
+    pub erased_at: Timestamp,
+    pub related: Vec<(Header, Entry)>,
+}
+
 impl Viewer {
     pub fn search(&self, query: RecordQuery) -> Result<RecordPage> {
         let RecordQuery { period, agent, ending, verdict, id, after } = query;
@@ -79,11 +91,32 @@ impl Viewer {
         if !self.sees_content() {
             finding.remove_quotations(&trust);
         }
-        let mut related = ledger.entries_about(seq, RecordPage::SIZE)?;
-        related.extend(record.header.about);
+        let related = self.related(&record.header)?;
         let StoredRecord { header, entry } = record;
         let text = Some(text).filter(|_| self.sees_content());
-        Ok(OpenedRecord { header, entry, finding, trust, text, related: self.entries_at(&related)? })
+        Ok(OpenedRecord { header, entry, finding, trust, text, related })
+    }
+
+    /// `None` if it still has its text.
+    pub fn erased_record(&self, seq: u64) -> Result<Option<ErasedRecord>> {
+        let ledger = &self.workspace.ledger;
+        let Some((erasing, _)) = ledger.database.session()?.erasure_of(ledger.number, seq)? else { return Ok(None) };
+        let (record, erasing) = (self.prove(seq)?.proven, self.prove(erasing.seq)?.proven);
+        let is_about_it = erasing.header.about == Some(seq);
+        let (Entry::Record(entry), Entry::Erasure(erasure), true) = (record.entry, erasing.entry, is_about_it) else {
+            return Ok(None);
+        };
+        let (header, erased_at) = (record.header, erasing.header.recorded_at);
+        let verdict = self.records_at(&[seq])?.pop().ok_or(NotFound)?.verdict;
+        Ok(Some(ErasedRecord { related: self.related(&header)?, header, entry, verdict, erasure, erased_at }))
+    }
+
+    /// The latest versions under exactly this id, and whether there are more.
+    pub fn records_named(&self, id: &str) -> Result<(Vec<ListedRecord>, bool)> {
+        let mut seqs = self.workspace.ledger.records_named(id, RecordPage::SIZE + 1)?;
+        let has_more = seqs.len() > RecordPage::SIZE;
+        seqs.truncate(RecordPage::SIZE);
+        Ok((self.records_at(&seqs)?, has_more))
     }
 
     /// The record's entry and its text, exactly as sealed.
@@ -120,6 +153,12 @@ impl Viewer {
             filter.agents = granted;
         }
         is_within.then_some(filter)
+    }
+
+    fn related(&self, header: &Header) -> Result<Vec<(Header, Entry)>> {
+        let mut related = self.workspace.ledger.entries_about(header.seq, RecordPage::SIZE)?;
+        related.extend(header.about);
+        self.entries_at(&related)
     }
 
     fn proven_record(&self, seq: u64) -> Result<(StoredRecord, Vec<u8>)> {

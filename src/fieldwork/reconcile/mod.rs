@@ -75,6 +75,11 @@ pub struct Counts {
     pub repeated: u64,
 }
 
+/// No record shows the field that was asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NothingCompared(String);
+
 /// Compares by `field` of the records' signed metadata if it is given, and otherwise by run id.
 pub fn reconcile(
     container: Result<Container, Halt>,
@@ -104,9 +109,10 @@ pub fn reconcile(
     // Every id would be called missing, though nothing was compared.
     if let (Verification::Sound(_), Some(reader), []) = (&verification, &reader, logged.as_slice()) {
         if !without_id.is_empty() {
-            bail!(reader.not_found());
+            bail!(NothingCompared(reader.not_found()));
         } else if !without_text.is_empty() {
-            bail!("a metadata field is in the records' text, which this pack withholds; compare by run id");
+            let cause = "a metadata field is in the records' text, which this pack withholds; compare by run id";
+            bail!(NothingCompared(cause.into()));
         }
     }
     logged.sort_unstable_by(|a, b| (&a.id, a.seq).cmp(&(&b.id, b.seq)));

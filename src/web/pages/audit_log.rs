@@ -6,8 +6,7 @@ use chrono_tz::Tz;
 
 use crate::{
     app::portal::{CheckState, EntryPage, Viewer},
-    keys::PublicKey,
-    ledger::{Checkpoint, Entry, Header, Kind},
+    ledger::{Checkpoint, Entry, Header, Kind, Lineage},
     timestamp::Timestamp,
     web::{
         describe,
@@ -34,7 +33,7 @@ struct Page<'a> {
 #[template(path = "portal/checkpoints.html")]
 struct Checkpoints<'a> {
     frame: Frame<'a>,
-    key: PublicKey,
+    signers: Lineage,
     checkpoints: Vec<(Checkpoint, Timestamp)>,
     first: Option<String>,
     next: Option<String>,
@@ -42,7 +41,8 @@ struct Checkpoints<'a> {
 
 impl Checkpoints<'_> {
     fn signature(&self, checkpoint: &Checkpoint) -> Badge {
-        if checkpoint.is_signed_by(&self.key) { Badge::new("good", "Holds") } else { Badge::new("bad", "Fails") }
+        let holds = checkpoint.is_signed_by(&self.signers.at_size(checkpoint.size));
+        if holds { Badge::new("good", "Holds") } else { Badge::new("bad", "Fails") }
     }
 }
 
@@ -52,6 +52,7 @@ pub struct EntryRow {
     pub description: String,
     pub recorded_at: Timestamp,
     pub is_record: bool,
+    pub is_row: bool,
 }
 
 impl EntryRow {
@@ -63,6 +64,7 @@ impl EntryRow {
             description: describe::entry(entry, header.about, zone),
             recorded_at: header.recorded_at,
             is_record: header.kind.is_record(),
+            is_row: matches!(header.kind, Kind::Row(_)),
         }
     }
 }
@@ -90,7 +92,7 @@ pub fn checkpoints(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let older = checkpoints.split_off(checkpoints.len().min(PAGE as usize)).pop().map(|(next, _)| next.size + 1);
     let frame = Frame::new(request, "/audit-log", "Checkpoints");
     let (first, next) = pages(request, before, older);
-    Reply::page(&Checkpoints { frame, key: viewer.public_key()?, checkpoints, first, next })
+    Reply::page(&Checkpoints { frame, signers: viewer.signers()?, checkpoints, first, next })
 }
 
 pub fn download_head(_: &Request, viewer: &Viewer) -> Result<Reply> {

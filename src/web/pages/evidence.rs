@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use anyhow::Result;
 use askama::Template;
 
-use super::{feeds, packs::PackRow, period_view::PeriodView};
+use super::{attention::Attention, feeds, packs::PackRow, period_view::PeriodView};
 use crate::{
     app::{
         FeedHealth, daily_chart, day_range,
@@ -25,6 +25,9 @@ use crate::{
 struct Page<'a> {
     frame: Frame<'a>,
     view: &'a PeriodView,
+    attention: Attention,
+    /// Download report would take the place of an earlier pack.
+    would_supersede: bool,
     /// Markup from the report's own template.
     chart: String,
     silent_days: Vec<String>,
@@ -69,9 +72,13 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
         let mut agents: Vec<_> = summary.manifest.totals.agents.iter().collect();
         agents.sort_by_key(|(_, totals)| Reverse(totals.records.total));
         let runs_of = |name| view.link("/runs", "agent", &viewer.genesis().id.agent(name).to_string());
+        let mut packs = viewer.packs()?;
+        packs.retain(|pack| pack.terms.period == view.period);
         Reply::page(&Page {
             frame,
             view: &view,
+            attention: Attention::new(viewer, &view)?,
+            would_supersede: packs.iter().any(|pack| pack.terms.has_scope_of(&summary.manifest.terms)),
             chart: daily_chart(&summary.manifest)?,
             silent_day_count: silent.len() as u64,
             silent_days: silent.chunk_by(|day, next| day.succ_opt() == Some(*next)).map(day_range).collect(),
@@ -85,12 +92,7 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
             agent_choices: Choice::agents(viewer, |_, _| false)?,
             feeds: feeds::health(viewer)?,
             may_include_content: viewer.sees_content(),
-            packs: viewer
-                .packs()?
-                .into_iter()
-                .filter(|pack| pack.terms.period == view.period)
-                .map(PackRow::new)
-                .collect(),
+            packs: packs.into_iter().map(PackRow::new).collect(),
             jobs: viewer.jobs()?.into_iter().filter(|job| job.order.period == view.period).collect(),
         })
     })

@@ -8,6 +8,7 @@ use crate::{
         NotFound,
         portal::{Job, JobState, PackOrder, Requested, StoredPack, Viewer},
     },
+    digest::Digest,
     ledger::Content,
     text::capitalised,
     web::{
@@ -60,6 +61,11 @@ struct Page<'a> {
     row: PackRow,
     file_name: String,
     is_downloading: bool,
+    /// The fingerprint of the key that signed it, if that has since been retired.
+    retired_signer: Option<Digest>,
+    /// The closing entries of the pack that it replaces, and of the one that replaces it.
+    earlier: Option<u64>,
+    later: Option<u64>,
 }
 
 #[derive(Template)]
@@ -79,8 +85,8 @@ pub fn request(request: &Request, viewer: &Viewer) -> Result<Reply> {
         None if viewer.sees_content() => Content::Full,
         _ => Content::Withheld,
     };
-    let order =
-        PackOrder { period: viewer.period(form.filled("period"))?, agents: chosen_agents(request, viewer)?, content };
+    let (period, reason) = (viewer.period(form.filled("period"))?, form.filled("reason").map(String::from));
+    let order = PackOrder { period, agents: chosen_agents(request, viewer)?, content, reason };
     Ok(Reply::redirect(&match viewer.request_pack(order)? {
         Requested::Issued(pack) => ready(pack),
         Requested::Job(id) => format!("/evidence/jobs/{id}"),
@@ -121,9 +127,15 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
     viewer.note_opened("pack", None, Some(pack.closing))?;
     let (closing, file_name, is_downloading) =
         (pack.closing, file_stem(&pack), request.query.filled("download").is_some());
+    let (packs, signers) = (viewer.packs()?, viewer.signers()?);
+    let replaced = |pack: &StoredPack| pack.terms.supersedes.as_ref().map(|earlier| earlier.sha256);
+    let earlier = packs.iter().find(|other| replaced(&pack) == Some(other.issued.sha256)).map(|other| other.closing);
+    let later = packs.iter().find(|other| replaced(other) == Some(pack.issued.sha256)).map(|other| other.closing);
+    let signer = signers.at_size(closing + 1);
+    let retired_signer = (signer != signers.current()).then(|| signer.fingerprint());
     let row = PackRow::new(pack);
     let frame = Frame::new(request, "/packs", format!("Evidence pack for {}", row.period));
-    let page = Reply::page(&Page { frame, viewer, row, file_name, is_downloading })?;
+    let page = Reply::page(&Page { frame, viewer, row, file_name, is_downloading, retired_signer, earlier, later })?;
     Ok(if is_downloading { page.with_header("Refresh", format!("1; url=/packs/{closing}/zip")) } else { page })
 }
 
@@ -141,6 +153,6 @@ fn ready(pack: u64) -> String {
     format!("/packs/{pack}?download=1")
 }
 
-fn file_stem(pack: &StoredPack) -> String {
+pub fn file_stem(pack: &StoredPack) -> String {
     format!("evidence-{}-{}", pack.terms.period.name.replace("..", "_"), pack.closing)
 }

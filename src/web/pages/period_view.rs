@@ -44,10 +44,14 @@ impl PeriodView {
         }
         let period = viewer.period(request.query.filled("period"))?;
         let Some(Results { summary, is_behind }) = viewer.results(&period)? else {
-            return Ok(Reply::page(&Calculating { frame, period: describe::period(&period) })?.refreshing_if(true));
+            return Self::calculating(frame, &period);
         };
         let choices = Choice::periods(viewer.periods()?, std::slice::from_ref(&period));
         page(frame, Self { period, choices, summary, is_behind })
+    }
+
+    pub fn calculating(frame: Frame<'_>, period: &Period) -> Result<Reply> {
+        Ok(Reply::page(&Calculating { frame, period: describe::period(period) })?.refreshing_if(true))
     }
 
     pub fn totals(&self) -> &Totals {

@@ -1,22 +1,25 @@
 //! One run or receipt. It is checked again from its text each time that it is opened.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use askama::Template;
 
 use super::{
     audit_log::EntryRow,
     checks::Checks,
+    control_lines::ControlLine,
+    decision::Decisions,
+    erased,
     timeline::{self, Event, Member},
 };
 use crate::{
     app::portal::{OpenedRecord, Viewer},
     canonical::Json,
-    controls::Status,
     keys::Verdict,
-    ledger::audit::Standing,
+    ledger::{Header, audit::Standing},
     pack::Summary,
-    period::Period,
-    record::{Format, Record},
+    record::{Facts, Format, Record},
     text::{capitalised, with_commas},
     web::{
         frame::{Badge, Frame},
@@ -39,6 +42,7 @@ struct Page<'a> {
     standing: Option<&'static str>,
     /// `None` while the period's results are behind this record.
     controls: Option<Vec<ControlLine>>,
+    decisions: Decisions,
     events: Vec<Event>,
     earlier_events: Option<String>,
     later_events: Option<String>,
@@ -46,20 +50,15 @@ struct Page<'a> {
     related: Vec<EntryRow>,
 }
 
-struct ControlLine {
-    title: String,
-    href: String,
-    badge: Badge,
-    reasons: String,
-}
-
 pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let seq = request.segment("seq")?;
+    if let Some(record) = viewer.erased_record(seq)? {
+        return erased::show(request, viewer, &record);
+    }
     let record = viewer.open_record(seq)?;
     viewer.note_opened("record", None, Some(seq))?;
-    let (facts, period) = (&record.entry.facts, viewer.period_of(&record.header)?);
-    let results = viewer.results(&period)?.filter(|results| results.summary.manifest.closing_checkpoint().size > seq);
-    let summary = results.as_ref().map(|results| &*results.summary);
+    let (facts, results) = (&record.entry.facts, results_with(viewer, &record.header)?);
+    let summary = results.as_deref();
 
     // Unless another is asked for, the page starts where the chain broke.
     let broken_at = record.finding.problems.iter().find_map(|problem| problem.place).unwrap_or(0) as usize;
@@ -73,15 +72,16 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
     }
     let events_from =
         |first: usize| format!("{}#timeline", link(&request.path, [("event", first.to_string().as_str())]));
-    let frame = Frame::new(request, "/runs", facts.display_id().map_or_else(|| format!("Entry {seq}"), String::from));
+    let frame = frame(request, seq, facts);
     Reply::page(&Page {
         noun: capitalised(facts.noun()),
         ending: Badge::ending(facts),
         checks: Checks::new(&record.finding, &record.trust),
         is_claim: record.finding.verdict != Verdict::Valid,
-        details: details(&record, &frame),
+        details: details(&record.header, facts, &frame),
         standing: summary.and_then(|summary| standing(summary.standing(seq))),
-        controls: summary.map(|summary| controls(summary, seq, &period, record.finding.verdict)),
+        controls: summary.map(|summary| ControlLine::of_record(summary, seq, record.finding.verdict)),
+        decisions: Decisions::of(viewer, (seq, facts), &record.related, summary)?,
         earlier_events: (first > 0).then(|| events_from(first.saturating_sub(EVENTS_SHOWN))),
         later_events: (first + EVENTS_SHOWN < facts.links as usize).then(|| events_from(first + EVENTS_SHOWN)),
         events,
@@ -100,8 +100,17 @@ pub fn download(request: &Request, viewer: &Viewer) -> Result<Reply> {
     Ok(Reply::new(JSON, text).saved_as(&format!("{prefix}-{id}"), "json"))
 }
 
-fn details(record: &OpenedRecord, frame: &Frame<'_>) -> Vec<(&'static str, String)> {
-    let facts = &record.entry.facts;
+/// The results of the record's period, once they take it in.
+pub(super) fn results_with(viewer: &Viewer, header: &Header) -> Result<Option<Arc<Summary>>> {
+    let summary = viewer.results(&viewer.period_of(header)?)?.map(|results| results.summary);
+    Ok(summary.filter(|summary| summary.manifest.closing_checkpoint().size > header.seq))
+}
+
+pub(super) fn frame<'a>(request: &'a Request, seq: u64, facts: &Facts) -> Frame<'a> {
+    Frame::new(request, "/runs", facts.display_id().map_or_else(|| format!("Entry {seq}"), String::from))
+}
+
+pub(super) fn details(header: &Header, facts: &Facts, frame: &Frame<'_>) -> Vec<(&'static str, String)> {
     let mut details = vec![
         ("Agent", facts.agent.clone()),
         (
@@ -137,7 +146,7 @@ fn details(record: &OpenedRecord, frame: &Frame<'_>) -> Vec<(&'static str, Strin
             ]);
         }
     }
-    details.push(("Sealed", Some(frame.exact_time(&record.header.recorded_at))));
+    details.push(("Sealed", Some(frame.exact_time(&header.recorded_at))));
     details.into_iter().filter_map(|(label, value)| Some((label, value.filter(|value| !value.is_empty())?))).collect()
 }
 
@@ -151,25 +160,6 @@ fn standing(standing: Standing) -> Option<&'static str> {
             Some("Different content exists under this id. Both are kept, and both are tested.")
         }
     }
-}
-
-fn controls(summary: &Summary, seq: u64, period: &Period, verdict: Verdict) -> Vec<ControlLine> {
-    let tested = summary.controls.iter().filter(|result| result.tested.contains(seq));
-    let line = |result: &crate::controls::ControlResult| {
-        let [failed, open] = [&result.exceptions, &result.open_items].map(|lists| {
-            let reasons = lists.iter().filter(|(_, listed)| listed.entries.contains(seq));
-            reasons.map(|(reason, _)| reason.description()).collect::<Vec<_>>()
-        });
-        let badge = match (failed.is_empty(), open.is_empty(), result.is_met_under(verdict)) {
-            (false, ..) => Badge::status(Status::Exception),
-            (true, false, _) => Badge::status(Status::Open),
-            (true, true, false) => Badge::new("caution", "Unconfirmed"),
-            (true, true, true) => Badge::status(Status::Pass),
-        };
-        let href = link(&format!("/frameworks/{}", result.id), [("period", period.name.as_str())]);
-        ControlLine { title: result.title.clone(), href, badge, reasons: [failed, open].concat().join(". ") }
-    };
-    tested.map(line).collect()
 }
 
 const EVENTS_SHOWN: usize = 100;

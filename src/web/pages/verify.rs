@@ -53,8 +53,8 @@ pub fn check(request: &Request) -> Result<Reply> {
     }
 }
 
-/// Who vouches for a run when the visitor gives no key: Runback, and this server's own workspaces. Keys that a
-/// workspace trusts are left out, or any admin could make this page call their own records VALID.
+/// Who vouches for a run when the visitor gives no key: Runback, and this server's workspaces' current keys.
+/// Keys that a workspace trusts are left out, or any admin could make this page call their own records VALID.
 pub fn server_trust(request: &Request) -> Result<TrustList> {
     let mut trust = TrustList::default();
     trust.add_for_runs(PublicKey::RUNBACK);
@@ -108,7 +108,10 @@ impl Intake {
 
 impl Sink<Error> for Intake {
     fn take(&mut self, found: Found) -> Result<()> {
-        let (place, checks) = found.examine(|_, record| Checks::new(&record.check(&self.trust), &self.trust));
+        let (place, checks) = found.examine(|_, record| {
+            let trust = record.trust_alone(&self.trust);
+            Checks::new(&record.check(&trust), &trust)
+        });
         self.add(
             place.to_string(),
             checks.map_or_else(|cause| Checked::Unreadable(capitalised(&cause.to_string())), Checked::Record),

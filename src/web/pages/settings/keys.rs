@@ -6,20 +6,26 @@ use askama::Template;
 use crate::{
     app::{Refused, TrustRequest, portal::Viewer},
     input,
-    keys::{PublicKey, Secret, TrustedKey, parse_trust_file},
+    keys::{PublicKey, Secret, TrustList, TrustedKey, parse_trust_file},
     text::counted,
-    web::{frame::Frame, pages::problem::show_again, reply::Reply, request::Request},
+    web::{
+        frame::Frame,
+        pages::problem::show_again,
+        reply::Reply,
+        request::{Fields, Request},
+    },
 };
 
 #[derive(Template)]
 #[template(path = "portal/keys.html")]
 struct Page<'a> {
     frame: Frame<'a>,
-    keys: Vec<TrustedKey>,
+    trust: TrustList,
+    form: &'a Fields,
 }
 
 pub fn list(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    render(viewer, frame(request))
+    render(request, viewer, frame(request))
 }
 
 pub fn add(request: &Request, viewer: &Viewer) -> Result<Reply> {
@@ -34,9 +40,29 @@ pub fn add(request: &Request, viewer: &Viewer) -> Result<Reply> {
         if trusted.refuted > 0 {
             outcome += &format!(". {} failed under it", counted(trusted.refuted, "earlier record"));
         }
-        render(viewer, frame(request).telling(if trusted.refuted > 0 { "caution" } else { "good" }, &outcome))
+        render(request, viewer, frame(request).telling(if trusted.refuted > 0 { "caution" } else { "good" }, &outcome))
     };
-    attempt().or_else(|error| show_again(error, |message| render(viewer, frame(request).telling("bad", message))))
+    attempt()
+        .or_else(|error| show_again(error, |message| render(request, viewer, frame(request).telling("bad", message))))
+}
+
+pub fn limit(request: &Request, viewer: &Viewer) -> Result<Reply> {
+    let (workspace, form) = (viewer.as_admin()?, request.form());
+    let attempt = || {
+        let trust = workspace.trusted()?.list;
+        let key = trust.keys().iter().find(|key| form.parsed("fingerprint") == Some(key.fingerprint()));
+        let key = key.ok_or_else(|| Refused("choose one of the trusted keys".into()))?;
+        let day = |name| {
+            form.filled(name).map(str::parse).transpose().map_err(|_| Refused("write a day as 2027-03-31".into()))
+        };
+        let days = [day("first")?, day("last")?, day("revoked")?];
+        let is_confirmed = days[2].is_none() || form.text("confirmed") == "yes";
+        Refused::unless(is_confirmed, "a revocation is never lifted, so tick the box to confirm it")?;
+        workspace.trust(TrustRequest::limiting(key.fingerprint(), days, viewer.genesis().calendar)?)?;
+        Ok(Reply::redirect("/settings/keys?done=saved"))
+    };
+    attempt()
+        .or_else(|error| show_again(error, |message| render(request, viewer, frame(request).telling("bad", message))))
 }
 
 fn submitted(request: &Request) -> Result<TrustRequest> {
@@ -59,8 +85,8 @@ fn submitted(request: &Request) -> Result<TrustRequest> {
     Ok(submitted)
 }
 
-fn render(viewer: &Viewer, frame: Frame<'_>) -> Result<Reply> {
-    Reply::page(&Page { frame, keys: viewer.as_admin()?.trusted()?.list.keys().to_vec() })
+fn render(request: &Request, viewer: &Viewer, frame: Frame<'_>) -> Result<Reply> {
+    Reply::page(&Page { frame, trust: viewer.as_admin()?.trusted()?.list, form: request.form() })
 }
 
 fn frame(request: &Request) -> Frame<'_> {

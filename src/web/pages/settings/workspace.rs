@@ -6,7 +6,8 @@ use chrono::Month;
 
 use crate::{
     app::{Refused, portal::Viewer},
-    controls::{Control, Framework},
+    controls::Control,
+    digest::Digest,
     ledger::Genesis,
     web::{frame::Frame, pages::problem::show_again, reply::Reply, request::Request},
 };
@@ -16,6 +17,7 @@ use crate::{
 struct Page<'a> {
     frame: Frame<'a>,
     genesis: &'a Genesis,
+    fingerprint: Digest,
     fiscal_year: Option<&'static str>,
     /// Each control that has an interval, its default, and the hours that apply.
     intervals: Vec<(Control, u32, u32)>,
@@ -29,7 +31,7 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
 pub fn change(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let attempt = || {
         let mut intervals = std::collections::BTreeMap::new();
-        for (control, default) in timed_controls() {
+        for (control, default) in timed_controls(viewer)? {
             let hours = request.form().parsed(&control.id).filter(|hours| *hours > 0);
             let hours = hours.ok_or_else(|| Refused(format!("{}: give a whole number of hours", control.title)))?;
             intervals.extend((hours != default).then_some((control.id, hours)));
@@ -49,17 +51,18 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
     Reply::page(&Page {
         frame: Frame::new(request, "/settings", "Workspace").with_problem(problem),
         genesis,
+        fingerprint: viewer.public_key()?.fingerprint(),
         fiscal_year: genesis
             .calendar
             .fiscal_year_start
             .and_then(|month| Month::try_from(month as u8).ok())
             .map(|month| month.name()),
-        intervals: timed_controls().map(interval).collect(),
+        intervals: timed_controls(viewer)?.map(interval).collect(),
         has_provider: request.site.settings.provider.is_some(),
     })
 }
 
-fn timed_controls() -> impl Iterator<Item = (Control, u32)> {
-    let controls = Framework::built_in().into_iter().flat_map(|framework| framework.controls);
-    controls.filter_map(|control| control.within_hours.map(|hours| (control, hours)))
+fn timed_controls(viewer: &Viewer) -> Result<impl Iterator<Item = (Control, u32)>> {
+    let controls = viewer.as_admin()?.frameworks()?.into_iter().flat_map(|framework| framework.controls);
+    Ok(controls.filter_map(|control| control.within_hours.map(|hours| (control, hours))))
 }

@@ -1,0 +1,136 @@
+//! What waits for a person's decision in a period. It is read from the period's results, so it is within the grant.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use anyhow::Result;
+use chrono::TimeDelta;
+
+use super::Viewer;
+use crate::{
+    controls::Reason,
+    digest::Digest,
+    ledger::Kind,
+    pack::Summary,
+    register::{Book, Register},
+    timestamp::Timestamp,
+};
+
+#[derive(Default)]
+pub struct Signals {
+    /// By the record's position.
+    pub records: BTreeMap<u64, Raised>,
+    pub models: Vec<ModelUse>,
+}
+
+#[derive(Default)]
+pub struct Raised {
+    pub reasons: BTreeSet<Reason>,
+    /// It has waited longer than a control allows.
+    pub is_overdue: bool,
+}
+
+/// A model that a registered agent used without approval or review.
+pub struct ModelUse {
+    pub agent: String,
+    pub model: String,
+    pub runs: u64,
+}
+
+impl Signals {
+    pub fn count(&self) -> u64 {
+        (self.records.len() + self.models.len()) as u64
+    }
+}
+
+impl ModelUse {
+    /// Names it in a form, whatever characters the record gave it.
+    pub fn id(&self) -> Digest {
+        Digest::of(format!("{}{}", Digest::of(&self.agent), self.model))
+    }
+}
+
+impl Viewer {
+    /// Without what was decided after the results were worked out.
+    pub fn signals(&self, summary: &Summary) -> Result<Signals> {
+        let mut records = BTreeMap::<u64, Raised>::new();
+        for result in &summary.controls {
+            for (lists, is_overdue) in [(&result.exceptions, true), (&result.open_items, false)] {
+                for (reason, listed) in lists.iter().filter(|(reason, _)| reason.is_signal()) {
+                    for seq in listed.entries.iter() {
+                        let raised = records.entry(seq).or_default();
+                        raised.reasons.insert(*reason);
+                        raised.is_overdue |= is_overdue;
+                    }
+                }
+            }
+        }
+        let decided = self.decided_since(summary.manifest.closing_checkpoint().size)?;
+        records.retain(|seq, _| !decided.contains(seq));
+        Ok(Signals { records, models: self.unreviewed_models(summary)? })
+    }
+
+    /// Keeps those of one kind, and of one agent.
+    pub fn narrow_signals(&self, signals: &mut Signals, kind: Option<Reason>, agent: Option<Digest>) -> Result<()> {
+        if let Some(kind) = kind {
+            signals.records.retain(|_, raised| raised.reasons.contains(&kind));
+            signals.models.retain(|_| kind == Reason::UnapprovedModel);
+        }
+        let Some(agent) = agent else { return Ok(()) };
+        signals.models.retain(|used| self.genesis().id.agent(&used.agent) == agent);
+        for page in Vec::from_iter(signals.records.keys().copied()).chunks(PAGE) {
+            for (header, _) in self.workspace.ledger.entries_at(page)? {
+                if header.agent != Some(agent) {
+                    signals.records.remove(&header.seq);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn decided_since(&self, size: u64) -> Result<HashSet<u64>> {
+        let (ledger, mut decided, mut before) = (&self.workspace.ledger, HashSet::new(), u64::MAX);
+        loop {
+            let mut page = ledger.latest_of(Kind::Decision, before, PAGE)?;
+            page.retain(|seq| *seq >= size);
+            let Some(oldest) = page.last() else { return Ok(decided) };
+            before = *oldest;
+            decided.extend(ledger.entries_at(&page)?.iter().filter_map(|(header, _)| header.about));
+        }
+    }
+
+    fn unreviewed_models(&self, summary: &Summary) -> Result<Vec<ModelUse>> {
+        let manifest = &summary.manifest;
+        let is_unapproved = |agent: &str, model: &str, time: Timestamp| {
+            let history = summary.book.history(Register::System, &[agent.into()]);
+            Book::in_effect(history, time, manifest.workspace.calendar)
+                .is_some_and(|system| !system.row.has("models", model))
+        };
+        // Approving a model from a later day does not cover the runs before it, which the results name.
+        let listed = summary.controls.iter().filter_map(|result| result.exceptions.get(&Reason::UnapprovedModel));
+        let (seqs, mut earlier) = (Vec::from_iter(listed.flat_map(|listed| listed.entries.iter())), HashSet::new());
+        for listed in self.records_at(&seqs)? {
+            let (facts, at) = (&listed.record.entry.facts, listed.record.header.at);
+            let agent = facts.agent.as_deref().unwrap_or_default();
+            let models = facts.run().into_iter().flat_map(|run| &run.models);
+            let unapproved = models.filter(|model| is_unapproved(agent, &model.id, at));
+            earlier.extend(unapproved.map(|model| [agent.to_owned(), model.id.clone()]));
+        }
+
+        let end = manifest.as_at.min(manifest.terms.period.end.plus(-TimeDelta::nanoseconds(1)));
+        let (reviews, mut uses) = (self.workspace.book(&[Register::Model])?, Vec::new());
+        for (agent, totals) in &manifest.totals.agents {
+            for (model, runs) in &totals.models {
+                let key = [agent.clone(), model.clone()];
+                let review = reviews.history(Register::Model, &key).last();
+                let is_reviewed = review.is_some_and(|review| review.row.withdrawn.is_none());
+                if !is_reviewed && (is_unapproved(agent, model, end) || earlier.contains(&key)) {
+                    let [agent, model] = key;
+                    uses.push(ModelUse { agent, model, runs: *runs });
+                }
+            }
+        }
+        Ok(uses)
+    }
+}
+
+const PAGE: usize = 2000;
