@@ -32,6 +32,15 @@ fn the_demos_pages_are_accessible_in_light_dark_and_narrow() {
     walk("demo-tour.test.mjs", &Sandbox::new());
 }
 
+#[test]
+#[ignore = "needs Chromium, Node.js, and `npm ci` in tests/browser"]
+fn an_auditor_samples_a_withheld_pack_and_checks_what_is_disclosed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("recorder.pem", recorder().pem());
+    sandbox.write_lines("july.jsonl", &runs(40));
+    walk("sample-and-disclosure.test.mjs", &sandbox);
+}
+
 fn walk(script: &str, sandbox: &Sandbox) {
     let mut node = Command::new("node");
     node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser").join(script));

@@ -96,24 +96,33 @@ fn text_from_records_stays_text() {
 }
 
 /// The text of everything that they can reach, with packs unzipped.
-fn crawl(server: &Server, reader: &Person) -> String {
+pub fn crawl(server: &Server, reader: &Person) -> String {
+    addresses(server, reader).iter().map(|address| unzipped(&reader.get(address).bytes)).collect()
+}
+
+/// The text of every file in a ZIP, or of anything else as it is.
+pub fn unzipped(bytes: &[u8]) -> String {
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else {
+        return String::from_utf8_lossy(bytes).into();
+    };
     let mut seen = Vec::new();
-    for response in addresses(server, reader).iter().map(|address| reader.get(address)) {
-        let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(&response.bytes)) else {
-            seen.extend(response.bytes);
-            continue;
-        };
-        for index in 0..archive.len() {
-            archive.by_index(index).unwrap().read_to_end(&mut seen).unwrap();
-        }
+    for index in 0..archive.len() {
+        archive.by_index(index).unwrap().read_to_end(&mut seen).unwrap();
     }
     String::from_utf8_lossy(&seen).into()
 }
 
 /// Every address that can be guessed from a position, and every one that links lead to. No link may be broken.
 fn addresses(server: &Server, reader: &Person) -> BTreeSet<String> {
-    let guesses =
-        ["/runs/#", "/runs/#/download", "/audit-log/entries/#", "/audit-log/entries/#/proof.json", "/packs/#/zip"];
+    let guesses = [
+        "/runs/#",
+        "/runs/#/download",
+        "/audit-log/entries/#",
+        "/audit-log/entries/#/proof.json",
+        "/packs/#/zip",
+        "/rows/#",
+        "/rows/#/file",
+    ];
     // Crawling adds activity entries, whose pages would lead on for ever.
     let size = server.sandbox.integer("SELECT MAX(seq) FROM entries WHERE kind <> 'activity'") + 3;
     let mut known: BTreeSet<_> =

@@ -8,10 +8,14 @@ mod harness;
 
 mod browser;
 mod evidence;
+mod fieldwork;
 mod hourly;
 mod leaks;
 mod packs;
 mod people;
+mod registers;
 mod routes;
+mod settings;
 mod sign_in;
+mod signals;
 mod verifier;

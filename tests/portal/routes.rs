@@ -70,11 +70,33 @@ const CASES: &[(&str, Audience, Names, &str, u16)] = &[
     ("GET /packs/{pack}", Readers, Thing, "", 200),
     ("GET /packs/{pack}/zip", Readers, Thing, "", 200),
     ("GET /packs/{pack}/pdf", Readers, Thing, "", 200),
+    ("GET /packs/{pack}/sample", Requesters, Thing, "", 200),
+    ("POST /packs/{pack}/sample", Requesters, Thing, "seed=heron&size=2", 200),
+    ("POST /packs/{pack}/sample/workpaper", Requesters, Thing, "seed=heron&size=2", 200),
+    ("POST /packs/{pack}/sample/records", Requesters, Thing, "seed=heron&size=2", 200),
+    ("GET /packs/{pack}/reconcile", Requesters, Thing, "", 200),
+    ("POST /packs/{pack}/reconcile", Requesters, Thing, "file:ids.csv=r1", 200),
+    ("GET /packs/{pack}/reconcile/workbook", Requesters, Thing, "", 200),
     ("GET /frameworks", Readers, Period, "period=2026-Q3", 200),
     ("GET /frameworks/{control}", Readers, Period, "period=2026-Q3&reason=all", 200),
     ("GET /runs", Readers, Period, "period=2026-Q3", 200),
     ("GET /runs/{seq}", Readers, Thing, "", 200),
     ("GET /runs/{seq}/download", Readers, Thing, "", 200),
+    ("GET /signals", Readers, Period, "period=2026-Q3", 200),
+    ("POST /signals", Members, Nothing, "reason=none ticked", 400),
+    ("GET /registers", Readers, Period, "period=2026-Q3", 200),
+    ("GET /registers/{register}", Readers, Period, "period=2026-Q3", 200),
+    ("GET /registers/{register}/template.csv", Members, Nothing, "", 200),
+    ("GET /registers/{register}/template.xlsx", Members, Nothing, "", 200),
+    ("GET /registers/{register}/load", Members, Nothing, "", 200),
+    ("POST /registers/{register}/load", Members, Nothing, "sheet:a.csv=no headings", 400),
+    ("GET /registers/{register}/new", Members, Nothing, "", 200),
+    ("POST /registers/{register}/new", Members, Nothing, "id={visitor}&{document}", 303),
+    ("GET /rows/{row}", Readers, Thing, "", 200),
+    ("GET /rows/{row}/file", Readers, Thing, "", 200),
+    ("GET /rows/{row}/correct", Members, Thing, "", 200),
+    ("POST /rows/{row}/correct", Members, Thing, "", 400),
+    ("POST /rows/{row}/withdraw", Members, Thing, "", 400),
     ("GET /audit-log", Readers, Nothing, "", 200),
     ("GET /audit-log/checkpoints", Readers, Nothing, "", 200),
     ("GET /audit-log/checkpoint.json", Readers, Nothing, "", 200),
@@ -96,6 +118,17 @@ const CASES: &[(&str, Audience, Names, &str, u16)] = &[
     ("POST /settings/people/cancel-invitation", Admins, Thing, "id={invitation}", 303),
     ("GET /settings/keys", Admins, Nothing, "", 200),
     ("POST /settings/keys", Admins, Nothing, "runback=yes", 200),
+    ("POST /settings/keys/limit", Admins, Nothing, "", 400),
+    ("GET /settings/signing-key", Admins, Nothing, "", 200),
+    ("POST /settings/signing-key", Admins, Nothing, "", 400),
+    ("GET /settings/signing-key/trust-sheet.pdf", Admins, Nothing, "", 200),
+    ("GET /settings/frameworks", Admins, Nothing, "", 200),
+    ("POST /settings/frameworks", Admins, Nothing, "text=not a framework", 400),
+    ("POST /settings/frameworks/remove", Admins, Nothing, "id=eu-ai-act", 404),
+    ("POST /settings/frameworks/starts", Admins, Nothing, "", 400),
+    ("GET /settings/retention", Admins, Nothing, "", 200),
+    ("POST /settings/retention", Admins, Nothing, "months=84", 303),
+    ("POST /settings/retention/erase", Admins, Nothing, "ids=nobody&ground=law&confirmed=yes", 200),
     ("GET /settings/tokens", Admins, Nothing, "", 200),
     ("POST /settings/tokens", Admins, Nothing, "name=another&scope=submit&days=1", 200),
     ("POST /settings/tokens/revoke", Admins, Thing, "id={api-token}", 303),
@@ -107,6 +140,8 @@ const CASES: &[(&str, Audience, Names, &str, u16)] = &[
 ];
 
 const MARKER: &str = "acme-only";
+const DOCUMENT: &str =
+    "title=Plan&controls=cps-bcp&approver=Board&approved_on=2026-07-01&valid_from=2026-07-01&attachment:a.txt=plan";
 
 #[test]
 fn every_route_admits_only_those_whom_it_should() {
@@ -205,6 +240,7 @@ fn values(server: &Server, admin: &Person) -> (Vec<(&'static str, String)>, Stri
         .stdout
         .trim()
         .to_owned();
+    let row = attempt(admin, &admin.csrf(), "POST /registers/documents/new", &format!("id={MARKER}&{DOCUMENT}")).row();
     let last_segment = |path: &str| path.rsplit('/').next().unwrap().to_owned();
     let values = vec![
         ("{name}", "portal.css".into()),
@@ -215,6 +251,9 @@ fn values(server: &Server, admin: &Person) -> (Vec<(&'static str, String)>, Stri
         ("{kind}", "incidents".into()),
         ("{control}", "eu-logging".into()),
         ("{seq}", admin.seq_of(MARKER)),
+        ("{register}", "documents".into()),
+        ("{row}", last_segment(&row)),
+        ("{document}", DOCUMENT.into()),
         ("{invitation}", admin.get("/settings/people").field("id")),
         ("{api-token}", admin.get("/settings/tokens").field("id")),
         ("{record}", run("submitted").to_string()),
@@ -222,12 +261,16 @@ fn values(server: &Server, admin: &Person) -> (Vec<(&'static str, String)>, Stri
     (values, api_token)
 }
 
+/// How the addresses end whose forms take files.
+const MULTIPART: [&str; 8] =
+    ["/verify", "/upload", "/settings/keys", "/settings/frameworks", "/reconcile", "/load", "/new", "/correct"];
+
 fn attempt(client: &Client, csrf: &str, route: &str, input: &str) -> Response {
     let fields: Vec<_> = input.split('&').filter_map(|pair| pair.split_once('=')).collect();
     match route.split_once(' ').unwrap() {
         ("GET", path) => client.get(&format!("{path}?{input}")),
         (_, path) if path.starts_with("/api/") => client.post_json(path, input),
-        (_, path @ ("/verify" | "/upload" | "/settings/keys")) => {
+        (_, path) if MULTIPART.iter().any(|end| path.ends_with(end)) && path != "/audit-log/verify" => {
             let parts: Vec<_> = fields.iter().map(|(name, value)| (*name, value.as_bytes())).collect();
             client.upload_with_token(csrf, path, &parts)
         }

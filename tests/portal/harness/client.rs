@@ -134,6 +134,12 @@ impl Response {
         self
     }
 
+    /// The page of the row that was just saved.
+    #[track_caller]
+    pub fn row(self) -> String {
+        self.goes_to("/rows/").header("location").split('?').next().unwrap().into()
+    }
+
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(self.text.contains(text), "expected {text:?} from {}:\n{}", self.request, self.content());

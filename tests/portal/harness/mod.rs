@@ -9,7 +9,7 @@ pub use person::{PASSWORD, Person, code};
 use serde_json::{Value, json};
 pub use server::{Server, wait_for};
 
-use crate::support::records::Source;
+use crate::support::records::{Source, events};
 
 pub const JUNE: &str = "2026-06-15T10:00:00Z";
 pub const JULY: &str = "2026-07-15T10:00:00Z";
@@ -22,6 +22,13 @@ pub fn recorder() -> Source {
 /// Its prompt is `prompt of ID`.
 pub fn run(id: &str) -> Value {
     recorder().run(id, "billing", JULY)
+}
+
+/// The agent reported a failure, which is a signal.
+pub fn failed_run(id: &str, agent: &str, time: &str) -> Value {
+    let mut steps = events(id, agent, time);
+    steps[3]["status"] = json!("error");
+    recorder().sign(steps)
 }
 
 pub fn runs(count: usize) -> Vec<Value> {

@@ -55,6 +55,17 @@ impl Person {
         pack.trim_end_matches("?download=1").into()
     }
 
+    /// Sends a multipart form whose parts are all text.
+    pub fn submit(&self, path: &str, fields: &[(&str, &str)]) -> Response {
+        self.upload(path, &Vec::from_iter(fields.iter().map(|(name, value)| (*name, value.as_bytes()))))
+    }
+
+    /// Returns the address of its page.
+    #[track_caller]
+    pub fn add_row(&self, register: &str, fields: &[(&str, &str)]) -> String {
+        self.submit(&format!("/registers/{register}/new"), fields).row()
+    }
+
     /// The page, once it no longer asks to be loaded again.
     pub fn settled(&self, path: &str) -> Response {
         wait_for(path, || Some(self.get(path)).filter(|page| page.header("refresh").is_empty()))

@@ -10,7 +10,7 @@ use super::{keeper, path, row_link};
 use crate::{
     app::{NotFound, Refused, Workspace, portal::Viewer},
     register::{Field, FieldKind, Mistake, Mistakes, Need, Register, Row},
-    text::{capitalised, visible_in_lines},
+    text::{capitalised, visible},
     web::{
         frame::{Choice, Frame},
         reply::{Reply, link},
@@ -158,7 +158,7 @@ impl<'a> Form<'a> {
         };
         // A page spells out hidden characters, so a field that comes back as it was shown keeps its real text.
         let kept = self.based_on.as_ref().map(|(_, row)| row.shown(field, self.viewer.genesis().calendar));
-        kept.filter(|kept| self.is_fixed(field) || visible_in_lines(kept) == typed).unwrap_or(typed)
+        kept.filter(|kept| self.is_fixed(field) || kept.split('\n').map(visible).eq(typed.split('\n'))).unwrap_or(typed)
     }
 
     fn is_fixed(&self, field: &Field) -> bool {
