@@ -13,6 +13,12 @@ test("the demo's pages pass inspection", async (t) => {
     await accept(page);
   }
   await sees(auditor, "Daily activity");
+  await inspect(lead, "demo-evidence");
+  await inspect(auditor, "demo-auditor-evidence");
+  await lead.goto("/upload");
+  await lead.getByLabel("Record files").setInputFiles("failures.jsonl");
+  await press(lead, "Upload and seal");
+  await sees(lead, "New 2");
   await lead.goto("/settings/tokens");
   await lead.getByLabel("Name").fill("nightly-export");
   await press(lead, "Create token");

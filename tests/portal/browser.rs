@@ -3,7 +3,7 @@
 use std::{path::Path, process::Command};
 
 use crate::{
-    harness::{JULY, JUNE, recorder, run, runs, tampered},
+    harness::{JULY, JUNE, failed_run, recorder, run, runs, tampered},
     support::{Ran, Sandbox},
 };
 
@@ -29,7 +29,11 @@ fn people_sign_in_through_an_openid_provider() {
 #[test]
 #[ignore = "needs Chromium, Node.js, and `npm ci` in tests/browser"]
 fn the_demos_pages_are_accessible_in_light_dark_and_narrow() {
-    walk("demo-tour.test.mjs", &Sandbox::new());
+    // The demo's own signals are all decided. These fall in its last quarter or after, which is the one that opens.
+    let sandbox = Sandbox::new();
+    let time = (chrono::Utc::now() - chrono::TimeDelta::days(45)).format("%Y-%m-%dT%H:%M:%SZ").to_string();
+    sandbox.write_lines("failures.jsonl", &["run-1", "run-2"].map(|id| failed_run(id, "claims-triage", &time)));
+    walk("demo-tour.test.mjs", &sandbox);
 }
 
 #[test]

@@ -192,8 +192,11 @@ fn clocks_count_down_and_an_exception_takes_a_response(backend: Backend) {
     let late = [("id", "INC-LATE"), ("aware_at", "2026-07-01 09:00"), ("apra_notified_at", "2026-07-06 09:00")];
     let row = admin.add_row("incidents", &[material, late].concat());
     let page = admin.get("/evidence?period=2026-Q3").says("No evidence for this period").says("Undecided signals");
-    page.says("INC-NOW</bdi>: APRA notified").says("hours left").lacks("INC-LATE</bdi>: APRA notified");
-    auditor.get("/evidence").says("INC-LATE</bdi>: APRA notified").says(">Late<").lacks("INC-NOW");
+    page.says("INC-NOW</bdi>: Notice of a material")
+        .says("hours left")
+        .says("“APRA notified” was late")
+        .lacks("INC-LATE</bdi>: Notice of a material");
+    auditor.get("/evidence").says("INC-LATE</bdi>: Notice of a material").says(">Late<").lacks("INC-NOW");
 
     let control = "/frameworks/cps-notify-72h?period=2026-Q3";
     admin.get(&row).says(&format!("href=\"{control}\"")).says("was late");

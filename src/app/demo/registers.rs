@@ -7,7 +7,7 @@ use crate::{
     app::{Ruling, Workspace},
     controls::{Framework, Rule},
     ledger::Entry,
-    register::{Register, When},
+    register::Register,
     sheet::csv_cell,
     text::capitalised,
 };
@@ -125,7 +125,7 @@ pub fn keep_up(workspace: &Workspace, week: usize, days: [NaiveDate; 2], first_e
 
 /// So that the portal has a clock that is running.
 pub fn open_an_incident(workspace: &Workspace) -> Result<()> {
-    let aware = When::At(workspace.now().plus(-TimeDelta::hours(20))).local(workspace.genesis().calendar);
+    let aware = (workspace.now().utc() - TimeDelta::hours(20)).format("%Y-%m-%d %H:%M +00:00");
     load(workspace, Register::Incident, format!(
         "Id,Title,Type,Agent,Became aware,Owner,Action,Decided by,Material,Serious
         INC-38,Storm claims were wrongly declined,Incident,claims-triage,{aware},Head of Claims,Reassessing by hand,Chief Risk Officer,Yes,No"

@@ -40,6 +40,11 @@ impl ControlLine {
     /// With the control's own result.
     pub fn whole(result: &ControlResult, period: &Period) -> Self {
         let href = link(&format!("/frameworks/{}", result.id), [("period", period.name.as_str())]);
-        Self { title: result.title.clone(), href, badge: Badge::result(result), reasons: String::new() }
+        Self {
+            title: result.title.clone(),
+            href,
+            badge: Badge::result(result),
+            reasons: "The control's own result".into(),
+        }
     }
 }

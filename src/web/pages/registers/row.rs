@@ -11,7 +11,7 @@ use crate::{
     keys::Verdict,
     pack::Summary,
     period::{Calendar, Period},
-    register::{Field, Life, Mistakes, Need, Register, Row, Version},
+    register::{Field, FieldKind, Life, Mistakes, Need, Register, Row, Version},
     web::{
         describe,
         frame::Frame,
@@ -172,8 +172,11 @@ impl<'a> Step<'a> {
             (before != after).then_some((field.label, before, after))
         };
         let (Life::Event(dated_by) | Life::Standing { from: dated_by, .. }) = row.register.schema().life;
-        let claimed = row.register.field(dated_by).map(|field| (field.label, row.shown(field, calendar)));
+        // A row that holds from the start may still say when something was done.
+        let done = row.register.columns().filter(|field| matches!(field.kind, FieldKind::Past));
+        let dating = row.register.field(dated_by).into_iter().chain(done).find(|field| row.text(field.name).is_some());
+        let claimed = dating.map(|field| (field.label, row.shown(field, calendar)));
         let changes = row.register.columns().filter_map(change).collect();
-        Self { version, what, claimed: claimed.filter(|(_, time)| !time.is_empty()), changes, file: None }
+        Self { version, what, claimed, changes, file: None }
     }
 }
