@@ -13,6 +13,7 @@ use crate::{
     keys::{KeyError, TrustFileError},
     ledger::audit::Fault,
     period::PeriodError,
+    register::Mistakes,
     text::capitalised,
     web::{
         frame::Frame,
@@ -65,8 +66,11 @@ pub fn show_again(error: Error, render: impl FnOnce(&str) -> Result<Reply>) -> R
 }
 
 fn refusal(error: &Error) -> Option<(StatusCode, String)> {
-    let is_bad_input =
-        error.is::<Refused>() || error.is::<PeriodError>() || error.is::<KeyError>() || error.is::<TrustFileError>();
+    let is_bad_input = error.is::<Refused>()
+        || error.is::<Mistakes>()
+        || error.is::<PeriodError>()
+        || error.is::<KeyError>()
+        || error.is::<TrustFileError>();
     let status = error.downcast_ref::<Rejection>().map(|rejection| rejection.status);
     let status = status.or(error.is::<TokenRefused>().then_some(StatusCode::UNAUTHORIZED));
     let status = status.or(error.is::<Busy>().then_some(StatusCode::SERVICE_UNAVAILABLE));

@@ -11,7 +11,7 @@ use crate::{
     keys::Verdict,
     pack::Summary,
     period::{Calendar, Period},
-    register::{Field, FieldKind, Life, Mistakes, Need, Register, Row, Version},
+    register::{Field, FieldKind, Life, Need, Register, Row, Version},
     web::{
         describe,
         frame::Frame,
@@ -64,11 +64,7 @@ pub fn withdraw(request: &Request, viewer: &Viewer) -> Result<Reply> {
         let reason = request.form().filled("reason").filter(|reason| reason.chars().count() <= 2000);
         Refused::unless(reason.is_some(), "give the reason for withdrawing it, in up to 2,000 characters")?;
         Refused::unless(row.withdrawn.is_none(), "it is already withdrawn")?;
-        let saved = workspace.save_row(Row { withdrawn: reason.map(String::from), ..row }, Some(seq));
-        let seq = saved.map_err(|error| match error.downcast::<Mistakes>() {
-            Ok(mistakes) => Refused(mistakes.to_string()).into(),
-            Err(error) => error,
-        })?;
+        let seq = workspace.save_row(Row { withdrawn: reason.map(String::from), ..row }, Some(seq))?;
         let query = [("period", request.query.text("period")), ("done", "saved")];
         Ok(Reply::redirect(&link(&format!("/rows/{seq}"), query)))
     };
