@@ -65,7 +65,12 @@ struct Pack {
 ))]
 pub fn request_pack(request: &Request, program: &Program) -> Result<Reply> {
     let (reader, PackTerms { period, agents, content }) = (program.reader(request.portal())?, json_body(request)?);
-    let order = PackOrder { period: reader.period(Some(&period))?, agents, content: content.unwrap_or(Content::Full) };
+    let order = PackOrder {
+        period: reader.period(Some(&period))?,
+        agents,
+        content: content.unwrap_or(Content::Full),
+        reason: None,
+    };
     match reader.request_pack(order)? {
         Requested::Issued(pack) => reply(&reader, "", JobState::Done(pack)),
         Requested::Job(id) => reply(&reader, &id, JobState::Waiting),
