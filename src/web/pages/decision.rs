@@ -46,7 +46,7 @@ impl Decisions {
                 outcome: decision.incident.as_deref().map_or("Dismissed".into(), linked),
                 href: incident.map_or_else(proof, |incident| row_link(incident.seq, period)),
                 reason: decision.reason.clone(),
-                by: decision.by.name().into(),
+                by: decision.by.name(),
                 at: header.recorded_at,
             })
         });
