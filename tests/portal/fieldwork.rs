@@ -1,14 +1,13 @@
 //! The auditor's tests of a pack, which must give what the command line gives.
 
 use crate::{
-    harness::{Backend, Server, runs},
+    harness::{Server, runs},
     leaks::unzipped,
 };
 
-on_both_databases!(a_sample_is_the_command_line_s_and_its_records_verify, a_list_is_reconciled_with_its_workbook);
-
-fn a_sample_is_the_command_line_s_and_its_records_verify(backend: Backend) {
-    let server = Server::holding(backend, &runs(80));
+#[test]
+fn a_sample_is_the_command_line_s_and_its_records_verify() {
+    let server = Server::holding(&runs(80));
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3"));
     let pack = auditor.pack(&[]);
     server.sandbox.write("pack.zip", auditor.get(&format!("{pack}/zip")).bytes);
@@ -50,8 +49,9 @@ fn a_sample_is_the_command_line_s_and_its_records_verify(backend: Backend) {
     admin.post(&sample, &[seed, size]).is(200);
 }
 
-fn a_list_is_reconciled_with_its_workbook(backend: Backend) {
-    let server = Server::holding(backend, &runs(3));
+#[test]
+fn a_list_is_reconciled_with_its_workbook() {
+    let server = Server::holding(&runs(3));
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --content full"));
     let address = format!("{}/reconcile", auditor.pack(&[]));
     let list = ("file:ids.csv", &b"Ref,Amount\nfiller-000,1\nfiller-001,2\nfiller-001,2\n<b id=x>,3"[..]);

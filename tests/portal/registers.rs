@@ -1,18 +1,10 @@
 //! Keeping the registers in the browser, and what an auditor sees of them.
 
-use crate::harness::{Backend, JULY, Server, recorder, run};
-
-on_both_databases!(
-    a_row_is_added_corrected_and_withdrawn_with_its_history,
-    a_sheet_is_loaded_whole_or_its_mistakes_are_listed,
-    a_document_answers_its_control_and_is_only_ever_an_attachment,
-    an_auditor_sees_only_the_rows_that_a_pack_would_disclose,
-    clocks_count_down_and_an_exception_takes_a_response,
-);
+use crate::harness::{JULY, Server, recorder, run};
 
 #[test]
 fn every_register_has_its_pages_and_keeps_text_as_text() {
-    let server = Server::holding(Backend::Sqlite, &[]);
+    let server = Server::holding(&[]);
     let (admin, hostile) = (server.admin(), "\"'><b id=x>\u{202E}</textarea><script>");
     for register in tickmark::register::Register::ALL {
         use tickmark::register::FieldKind::*;
@@ -42,8 +34,9 @@ fn every_register_has_its_pages_and_keeps_text_as_text() {
     }
 }
 
-fn a_row_is_added_corrected_and_withdrawn_with_its_history(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn a_row_is_added_corrected_and_withdrawn_with_its_history() {
+    let server = Server::holding(&[]);
     let (member, before) = (server.person("kim", "member"), server.entries());
     let mistaken = [("id", "INC-1"), ("aware_at", "01/02/2026"), ("action", "Typed with care"), ("harm", "health")];
     let page = member.submit("/registers/incidents/new", &mistaken).is(400).says("Title</a>: Must be filled in");
@@ -76,8 +69,9 @@ fn a_row_is_added_corrected_and_withdrawn_with_its_history(backend: Backend) {
     server.run("Acme", "check").exits(0);
 }
 
-fn a_sheet_is_loaded_whole_or_its_mistakes_are_listed(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn a_sheet_is_loaded_whole_or_its_mistakes_are_listed() {
+    let server = Server::holding(&[]);
     let admin = server.admin();
     let lines: String = (1..=60).map(|number| format!("I-{number};Outage;01/02/2026;Perth\n")).collect();
     let sheet = format!("Id;Title;Became aware;Site\n{lines}");
@@ -102,8 +96,9 @@ fn a_sheet_is_loaded_whole_or_its_mistakes_are_listed(backend: Backend) {
     assert_eq!(admin.get(&format!("/rows/{row}/file")).text, "the plan");
 }
 
-fn a_document_answers_its_control_and_is_only_ever_an_attachment(backend: Backend) {
-    let server = Server::holding(backend, &[run("a")]);
+#[test]
+fn a_document_answers_its_control_and_is_only_ever_an_attachment() {
+    let server = Server::holding(&[run("a")]);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3"));
     let control = "/frameworks/cps-provider-policy?period=2026-Q3";
     admin.get("/evidence").says("Documents lacking").says("Document missing");
@@ -141,8 +136,9 @@ fn a_document_answers_its_control_and_is_only_ever_an_attachment(backend: Backen
     auditor.get("/frameworks").says("Supporting evidence only").says("CC2.1").says("Readiness only");
 }
 
-fn an_auditor_sees_only_the_rows_that_a_pack_would_disclose(backend: Backend) {
-    let server = Server::holding(backend, &[run("a"), recorder().run("b", "claims", JULY)]);
+#[test]
+fn an_auditor_sees_only_the_rows_that_a_pack_would_disclose() {
+    let server = Server::holding(&[run("a"), recorder().run("b", "claims", JULY)]);
     let admin = server.admin();
     let incident = |id, agent, day| [("id", id), ("title", id), ("agent", agent), ("aware_at", day)];
     let document = |id, from| {
@@ -183,8 +179,9 @@ fn an_auditor_sees_only_the_rows_that_a_pack_would_disclose(backend: Backend) {
     }
 }
 
-fn clocks_count_down_and_an_exception_takes_a_response(backend: Backend) {
-    let server = Server::holding(backend, &[]);
+#[test]
+fn clocks_count_down_and_an_exception_takes_a_response() {
+    let server = Server::holding(&[]);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3"));
     let material = [("title", "Outage"), ("material", "yes"), ("decided_by", "The CRO")];
     let now = (chrono::Utc::now() - chrono::TimeDelta::minutes(5)).format("%Y-%m-%d %H:%M +00:00").to_string();

@@ -1,19 +1,13 @@
 //! Keys over the years, frameworks of one's own, retention and erasure.
 
 use crate::{
-    harness::{Backend, Server, recorder, run},
+    harness::{Server, recorder, run},
     support::records::sha256,
 };
 
-on_both_databases!(
-    a_key_is_limited_and_revoked,
-    after_a_rotation_every_page_gives_the_current_key,
-    an_own_framework_is_added_timed_and_removed,
-    erasure_is_confirmed_spares_holds_and_names_the_packs,
-);
-
-fn a_key_is_limited_and_revoked(backend: Backend) {
-    let server = Server::holding(backend, &[run("a")]);
+#[test]
+fn a_key_is_limited_and_revoked() {
+    let server = Server::holding(&[run("a")]);
     let admin = server.admin();
     let key = admin.get("/settings/keys").lacks("cannot be withdrawn").between("<code class=\"copy\">", '<');
     let limit = |days: &[(&str, &str)]| admin.post("/settings/keys/limit", &[days, &[("fingerprint", &key)]].concat());
@@ -36,8 +30,9 @@ fn a_key_is_limited_and_revoked(backend: Backend) {
     check("2026-06-30").says(">Unverified<");
 }
 
-fn after_a_rotation_every_page_gives_the_current_key(backend: Backend) {
-    let server = Server::holding(backend, &[run("a")]);
+#[test]
+fn after_a_rotation_every_page_gives_the_current_key() {
+    let server = Server::holding(&[run("a")]);
     let admin = server.admin();
     let (earlier, old) = (admin.pack(&[]), admin.get("/settings/signing-key").field("retire"));
     admin.post("/settings/signing-key", &[]).is(400);
@@ -64,8 +59,9 @@ fn after_a_rotation_every_page_gives_the_current_key(backend: Backend) {
     admin.get(&admin.pack(&[("period", "2026-07"), ("reason", "Supersedes nothing")])).lacks("Supersedes");
 }
 
-fn an_own_framework_is_added_timed_and_removed(backend: Backend) {
-    let server = Server::holding(backend, &[run("a")]);
+#[test]
+fn an_own_framework_is_added_timed_and_removed() {
+    let server = Server::holding(&[run("a")]);
     let admin = server.admin();
     let mistaken = HOUSE_RULES.replace("within_hours", "hours");
     admin.submit("/settings/frameworks", &[("text", &mistaken)]).is(400).says("Line 12:").says("hours = 5");
@@ -88,8 +84,9 @@ fn an_own_framework_is_added_timed_and_removed(backend: Backend) {
     admin.get("/frameworks/house-sealed").is(404);
 }
 
-fn erasure_is_confirmed_spares_holds_and_names_the_packs(backend: Backend) {
-    let server = Server::holding(backend, &[run("gone"), run("gone-not"), run("held")]);
+#[test]
+fn erasure_is_confirmed_spares_holds_and_names_the_packs() {
+    let server = Server::holding(&[run("gone"), run("gone-not"), run("held")]);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --content full"));
     admin.post("/settings/retention", &[("months", "5")]).is(400).says("from 6 to");
     admin.post("/settings/retention", &[("months", "84")]).is(303);

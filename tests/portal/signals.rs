@@ -3,15 +3,14 @@
 use serde_json::json;
 
 use crate::{
-    harness::{Backend, JULY, JUNE, Server, failed_run, recorder},
+    harness::{JULY, JUNE, Server, failed_run, recorder},
     support::records::events,
 };
 
-on_both_databases!(signals_are_decided_singly_ticked_or_by_filter, an_unapproved_model_waits_for_its_review);
-
 const QUEUE: &str = "/signals?period=2026-Q3";
 
-fn signals_are_decided_singly_ticked_or_by_filter(backend: Backend) {
+#[test]
+fn signals_are_decided_singly_ticked_or_by_filter() {
     let mut broken_tool = events("tool", "claims", JULY);
     broken_tool[2]["error"] = json!({"message": "timed out"});
     let mut records: Vec<_> = (0..55).map(|number| failed_run(&format!("b-{number:02}"), "billing", JULY)).collect();
@@ -20,7 +19,7 @@ fn signals_are_decided_singly_ticked_or_by_filter(backend: Backend) {
         recorder().sign(broken_tool),
         failed_run("june", "billing", JUNE),
     ]);
-    let server = Server::holding(backend, &records);
+    let server = Server::holding(&records);
     let (admin, auditor) = (server.admin(), server.person("pat", "auditor --period 2026-Q3 --agent claims"));
     admin.get("/evidence").says("Undecided signals <b>57</b>");
     admin.get(&admin.get(QUEUE).says("57 signals").between("rel=\"next\" href=\"", '"')).says("Tool error");
@@ -53,8 +52,9 @@ fn signals_are_decided_singly_ticked_or_by_filter(backend: Backend) {
     server.run("Acme", "check").exits(0);
 }
 
-fn an_unapproved_model_waits_for_its_review(backend: Backend) {
-    let server = Server::holding(backend, &[recorder().run("a", "billing", JULY)]);
+#[test]
+fn an_unapproved_model_waits_for_its_review() {
+    let server = Server::holding(&[recorder().run("a", "billing", JULY)]);
     let admin = server.admin();
     let form = admin.get(QUEUE).says("Nothing is waiting").between("href=\"/registers/systems/new", '"');
     admin.get(&format!("/registers/systems/new{form}")).says("value=\"billing\"");
