@@ -14,11 +14,7 @@ fn at_every_message_of_a_submission() {
     let mut command = site.command(&["serve", "--listen", "127.0.0.1:0"]);
     command.env("TICKMARK_DATABASE_URL", url);
     let (node, mut acknowledged, mut refused) = (Node::start(command, &site.token), Vec::new(), Vec::new());
-    // Background workers send messages too, so one sweep can step over the commit.
-    for (sweep, cut) in [Cut::Request].into_iter().chain([Cut::Answer; 6]).enumerate() {
-        if sweep > 1 && site.integer("SELECT COUNT(*) FROM records") > acknowledged.len() as i64 {
-            break;
-        }
+    for (sweep, cut) in [Cut::Request, Cut::Answer].into_iter().enumerate() {
         for message in 0.. {
             // The same server carries on, and its connections are the same at each start.
             acknowledged.push(format!("between-{sweep}-{message}"));
@@ -31,6 +27,13 @@ fn at_every_message_of_a_submission() {
                 break;
             }
         }
+    }
+    // Background workers send messages too, so a sweep can step over the commit. They also commit, now and then.
+    for attempt in 0..5 {
+        let id = format!("commit-{attempt}");
+        relay.cut_after(0, Cut::Commit);
+        (if node.submit(&id) { &mut acknowledged } else { &mut refused }).push(id);
+        relay.has_cut();
     }
     let held = site.assert_holds(&acknowledged);
     let committed = refused.iter().filter(|id| held.contains(*id)).count();

@@ -18,6 +18,8 @@ pub enum Cut {
     Request,
     /// The server acts on the message, and the client never hears.
     Answer,
+    /// Whatever the count, the next commit is made, and the client never hears.
+    Commit,
 }
 
 impl Relay {
@@ -28,7 +30,7 @@ impl Relay {
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let (server, plan) = (TcpStream::connect(&server).unwrap(), plan.clone());
-                thread::spawn(move || carry(client, server, &plan));
+                thread::spawn(move || carry(client, server, plan));
             }
         });
         relay
@@ -45,14 +47,15 @@ impl Relay {
     }
 }
 
-fn carry(mut client: TcpStream, mut server: TcpStream, plan: &Mutex<Option<(u64, Cut)>>) -> io::Result<()> {
+fn carry(mut client: TcpStream, mut server: TcpStream, plan: Arc<Mutex<Option<(u64, Cut)>>>) -> io::Result<()> {
     [&client, &server].into_iter().try_for_each(|stream| stream.set_nodelay(true))?;
-    let (mut from, mut to) = (server.try_clone()?, client.try_clone()?);
-    let answers = thread::spawn(move || io::copy(&mut from, &mut to).and_then(|_| to.shutdown(Shutdown::Both)));
+    let (from, to, shared) = (server.try_clone()?, client.try_clone()?, plan.clone());
+    let answers = thread::spawn(move || carry_answers(from, to, &shared));
     let mut buffer = vec![0; 1 << 16];
     while let Ok(length @ 1..) = client.read(&mut buffer) {
         let mut plan = plan.lock().unwrap();
-        let due = plan.take_if(|(left, _)| left.checked_sub(1).map(|less| *left = less).is_none());
+        let due =
+            plan.take_if(|(left, cut)| *cut != Cut::Commit && left.checked_sub(1).map(|less| *left = less).is_none());
         drop(plan);
         if due.is_some() {
             client.shutdown(Shutdown::Both)?;
@@ -67,4 +70,16 @@ fn carry(mut client: TcpStream, mut server: TcpStream, plan: &Mutex<Option<(u64,
     // The server reads all that was sent before it sees the end.
     server.shutdown(Shutdown::Write)?;
     answers.join().unwrap()
+}
+
+fn carry_answers(mut server: TcpStream, mut client: TcpStream, plan: &Mutex<Option<(u64, Cut)>>) -> io::Result<()> {
+    let mut buffer = vec![0; 1 << 16];
+    while let length @ 1.. = server.read(&mut buffer)? {
+        let is_commit = memchr::memmem::find(&buffer[..length], b"COMMIT\0").is_some();
+        if plan.lock().unwrap().take_if(|(_, cut)| is_commit && *cut == Cut::Commit).is_some() {
+            break;
+        }
+        client.write_all(&buffer[..length])?;
+    }
+    client.shutdown(Shutdown::Both)
 }
