@@ -176,7 +176,7 @@ impl Workspace {
             }
             (Register::Document, Some(name), hash) if !hash.is_some_and(is_held) && row.withdrawn.is_none() => mistake(
                 "file",
-                format!("{name} is not here; upload it with the sheet, or name its folder with --files"),
+                format!("{name} is not here; give it with the sheet (on the command line, with --files)"),
             ),
             _ => Ok(()),
         }

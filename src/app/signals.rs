@@ -1,11 +1,13 @@
 //! Deciding on signals. A failed run or a policy block is no incident until a named person says so.
 
 use anyhow::Result;
+use chrono::SubsecRound;
 
 use super::{NotFound, Refused, Workspace};
 use crate::{
     ledger::{Decision, Entry},
     register::{Register, Row, When},
+    timestamp::Timestamp,
 };
 
 /// Either may be left out, but not both.
@@ -39,6 +41,7 @@ impl Workspace {
     /// Records the review of models that agents used without approval.
     pub fn review_models(&self, uses: &[(String, String)], ruling: &Ruling) -> Result<()> {
         self.check_ruling(ruling)?;
+        let now = Timestamp::new(self.now().utc().trunc_subsecs(0)).expect("a whole second of a timestamp is one too");
         let review = |(agent, model): &(String, String)| {
             let mut row = Row::blank(Register::Model);
             let conclusion = Some(ruling.reason.trim()).filter(|reason| !reason.is_empty()).unwrap_or("An incident");
@@ -47,7 +50,7 @@ impl Workspace {
             {
                 row.set(name, value);
             }
-            row.set("reviewed_at", When::At(self.now()));
+            row.set("reviewed_at", When::At(now));
             ruling.incident.iter().for_each(|id| row.set("incident", id));
             row
         };

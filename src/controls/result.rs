@@ -109,7 +109,8 @@ impl Tally {
 impl ControlResult {
     /// The result for people. A document's presence is all that was tested, so it is never called a pass.
     pub fn label(&self) -> &'static str {
-        let is_on_paper = self.control.rules.iter().all(|rule| matches!(rule, Rule::Document { .. }));
+        let is_on_paper =
+            self.population == 0 || self.control.rules.iter().all(|rule| matches!(rule, Rule::Document { .. }));
         if is_on_paper && self.result == Status::Pass { Documented::Supplied.label() } else { self.result.label() }
     }
 

@@ -134,8 +134,13 @@ fn each(Selection { register, filter }: &Selection) -> String {
 
 fn conditions(filter: &Filter, register: Register) -> String {
     let clause = |(name, condition): (&String, &Condition)| {
-        let shown =
-            |value: &String| register.field(name).map_or(value.as_str(), |field| field.label_of(value)).to_lowercase();
+        let shown = |value: &String| {
+            register
+                .field(name)
+                .map_or(value.as_str(), |field| field.label_of(value))
+                .to_lowercase()
+                .replace("annex i", "Annex I")
+        };
         let values = |conjunction| listed(condition.values().iter().map(shown), conjunction);
         let test = match condition {
             Condition::Is(value) if value.is_empty() => "is blank".into(),

@@ -52,3 +52,11 @@ fn one_mistake_saves_nothing_and_is_named() {
     program.post_json("/api/registers/systems", "agent,owner").is(400).says("not the expected JSON");
     assert_eq!(server.entries(), before);
 }
+
+#[test]
+fn a_token_cannot_place_or_release_a_legal_hold() {
+    let server = Server::holding(&[]);
+    let refused =
+        server.program().post_json("/api/registers/holds", json!({"id": "H1", "reason": "A claim"})).is(400).json();
+    assert!(refused["error"].as_str().unwrap().contains("only an admin"), "{refused}");
+}

@@ -44,6 +44,10 @@ struct RowsRefused {
 )]
 pub fn write_rows(request: &Request, program: &Program) -> Result<Reply> {
     let register = request.segment::<String>("kind")?.parse().map_err(Refused)?;
+    Refused::unless(
+        register != Register::Hold,
+        "legal holds decide what may be erased, so only an admin changes them",
+    )?;
     let (workspace, sent) = (program.for_registers()?, json_body(request)?);
     match save(workspace, register, sent).map_err(anyhow::Error::downcast::<Mistakes>) {
         Ok(SavedRows { new, corrected, unchanged, .. }) => {
