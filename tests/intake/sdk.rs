@@ -206,7 +206,7 @@ fn a_run_that_outgrows_a_record_keeps_what_came_before() {
     let server = Server::holding(&[]);
     let (program, run) = (server.program(), events("long", 4));
     program.ingest(&run[..2]).is(200);
-    server.sandbox.tamper("UPDATE sdk_runs SET progress = json_set(progress, '$.bytes', 64 * 1024 * 1024 - 4200)");
+    set_progress(&server, "1 = 1", "bytes", (64 * 1024 * 1024 - 4200).into());
     program.ingest(&run).is(422).says("run long would pass the limit of 64 MiB");
     server.seal_idle_runs();
     assert_eq!(digests(&program, "long"), [digest_of(&run[..2])]);
@@ -221,12 +221,16 @@ fn staged_rows_that_were_changed_are_never_signed() {
     for id in ["edited", "thinned", "redirected", "untouched"] {
         program.ingest(&events(id, 4)[..3]).is(200);
     }
-    let edit = "UPDATE staged_events SET body = CAST(replace(CAST(body AS TEXT), 'paid', 'lost') AS BLOB)";
-    database.tamper(&format!("{edit} WHERE {}", row_of("edited")));
+    let event = format!("seq = 2 AND {}", row_of("edited"));
+    let body = database.column::<Vec<u8>>(&format!("SELECT body FROM staged_events WHERE {event}")).remove(0);
+    let edited = const_hex::encode(String::from_utf8(body).unwrap().replace("paid", "lost"));
+    let edited = if database.database_url().is_some() { format!("'\\x{edited}'") } else { format!("X'{edited}'") };
+    database.tamper(&format!("UPDATE staged_events SET body = {edited} WHERE {event}"));
     database.tamper(&format!("DELETE FROM staged_events WHERE seq = 2 AND {}", row_of("thinned")));
-    let identity = "SELECT json_extract(facts, '$.entry.record.identity') FROM entries WHERE kind = 'run'";
-    let redirect = format!("UPDATE sdk_runs SET progress = json_set(progress, '$.sealed', ({identity}))");
-    database.tamper(&format!("{redirect} WHERE {} AND ({identity}) IS NOT NULL", row_of("redirected")));
+    let facts = database.column::<String>("SELECT facts FROM entries WHERE kind = 'run'").remove(0);
+    let identity = facts.parse::<serde_json::Value>().unwrap()["entry"]["record"]["identity"].take();
+    assert!(identity.is_string(), "{facts}");
+    set_progress(&server, &row_of("redirected"), "sealed", identity);
     program.ingest(&events("edited", 4)).is(200);
 
     database.tamper("UPDATE sdk_runs SET due = 0");
@@ -269,4 +273,12 @@ fn resending_an_erased_run_does_not_bring_it_back() {
     let late = program.get(&format!("/api/records/{}", head - 1)).is(200).lacks("private matter").json();
     assert_eq!(late["manifest"]["content_digest"], digest_of(&run[3..]));
     server.run("Acme", "check").exits(0);
+}
+
+/// Edits one member of a staged run's progress, behind the server's back.
+fn set_progress(server: &Server, row: &str, member: &str, value: serde_json::Value) {
+    let stored = server.sandbox.column::<String>(&format!("SELECT progress FROM sdk_runs WHERE {row}")).remove(0);
+    let mut progress: serde_json::Value = stored.parse().unwrap();
+    progress[member] = value;
+    server.sandbox.tamper(&format!("UPDATE sdk_runs SET progress = '{progress}' WHERE {row}"));
 }

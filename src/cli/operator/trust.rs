@@ -32,7 +32,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("keys").required(true).args(["files", "secret_file", "runback", "ens"]))]
+#[command(group = clap::ArgGroup::new("keys").required(true).multiple(true).args(["files", "secret_file", "runback", "ens"]))]
 pub struct AddArgs {
     /// PEM public keys, or cl.sig.* text records
     #[arg(value_name = "FILE")]
