@@ -118,9 +118,10 @@ impl Ledger {
     /// `count` is how many key entries the head says it covers.
     pub(super) fn trust_in(&self, session: &mut Session, head: &Checkpoint, count: u64) -> Result<Trust> {
         let sql = concat!(
-            "SELECT seq FROM entries WHERE workspace = $1 AND kind IN ('workspace', 'key', 'rotation') AND seq < $2 AND ",
+            "SELECT seq FROM entries WHERE workspace = $1 AND kind IN ('workspace', 'key', 'rotation') AND +seq < $2 AND ",
             rare_kinds!(),
-            " ORDER BY seq"
+            // The plus signs keep SQLite on the index of kinds, and from walking every entry in order.
+            " ORDER BY +seq"
         );
         let rows = session.rows(sql, [self.number.into(), head.size.into()])?;
         if rows.len() as u64 != count + 1 {
