@@ -10,7 +10,6 @@ mod value;
 use std::{borrow::Cow, fmt};
 
 use serde::{Serialize, de::DeserializeOwned};
-pub(crate) use string::plain_run;
 pub use value::{ObjectWriter, Value};
 
 /// How deep arrays and objects may nest.
@@ -68,7 +67,24 @@ impl<'text> Json<'text> {
 
     #[inline]
     fn spelling(&self, span: Span) -> &str {
-        span.within(self.text, &self.respelled)
+        let (source, start) = self.source(span);
+        &source[start..][..span.len()]
+    }
+
+    /// The bytes from where `span` starts, to the end of whichever text holds it.
+    #[inline]
+    fn onward(&self, span: Span) -> &[u8] {
+        let (source, start) = self.source(span);
+        &source.as_bytes()[start..]
+    }
+
+    /// Positions past the end of `text` continue in `respelled`.
+    #[inline]
+    fn source(&self, span: Span) -> (&str, usize) {
+        match (span.start as usize).checked_sub(self.text.len()) {
+            None => (self.text, span.start as usize),
+            Some(start) => (&self.respelled, start),
+        }
     }
 }
 
@@ -149,8 +165,19 @@ enum Node {
 
 #[derive(Clone, Copy)]
 struct Member {
+    /// The name's first eight bytes, which settle nearly every comparison.
+    prefix: u64,
     name: Span,
     value: Node,
+}
+
+/// The first eight of the `length` bytes that start `onward`, padded with zeros, as a number that sorts as they do.
+#[inline]
+fn prefix_of(onward: &[u8], length: usize) -> u64 {
+    match onward.first_chunk() {
+        Some(chunk) => u64::from_be_bytes(*chunk) & !u64::MAX.unbounded_shr(8 * length.min(8) as u32),
+        None => onward[..length].iter().zip((0..8).rev()).fold(0, |word, (&byte, i)| word | u64::from(byte) << (8 * i)),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -169,12 +196,7 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
-    /// Positions past the end of `text` continue in `respelled`.
-    #[inline]
-    fn within<'a>(self, text: &'a str, respelled: &'a str) -> &'a str {
-        match (self.start as usize).checked_sub(text.len()) {
-            None => &text[self.range()],
-            Some(start) => &respelled[start..self.end as usize - text.len()],
-        }
+    fn len(self) -> usize {
+        (self.end - self.start) as usize
     }
 }

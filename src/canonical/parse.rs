@@ -1,6 +1,6 @@
 //! The JSON parser. It exists because hashing needs what general parsers drop: repeated names and lone surrogates.
 
-use super::{Cause, Flaw, FlawKind, Json, MAX_BYTES, MAX_DEPTH, Member, Node, ParseError, Span, string};
+use super::{Cause, Flaw, FlawKind, Json, MAX_BYTES, MAX_DEPTH, Member, Node, ParseError, Span, prefix_of, string};
 
 pub fn parse(bytes: &[u8]) -> Result<Json<'_>, ParseError> {
     match bytes.len() > MAX_BYTES {
@@ -10,20 +10,23 @@ pub fn parse(bytes: &[u8]) -> Result<Json<'_>, ParseError> {
 }
 
 pub fn parse_of_any_size(bytes: &[u8]) -> Result<Json<'_>, ParseError> {
-    let text = str::from_utf8(bytes).map_err(|error| locate(bytes, error.valid_up_to(), Cause::NotUtf8))?;
+    let text =
+        simdutf8::compat::from_utf8(bytes).map_err(|error| locate(bytes, error.valid_up_to(), Cause::NotUtf8))?;
     let mut parser = Parser {
         json: Json {
             text,
             respelled: String::new(),
-            elements: Vec::new(),
+            elements: Vec::with_capacity(32),
             members: Vec::with_capacity((text.len() / 24).min(4096)),
             root: Node::Array(Span::new(0, 0)),
             has_white_space: false,
             flaw: None,
         },
         at: 0,
-        open_elements: Vec::new(),
+        open_elements: Vec::with_capacity(32),
         open_members: Vec::with_capacity(48),
+        last_escape: 0,
+        has_high_characters: bytes.iter().copied().max() >= Some(HIGH_CHARACTER),
         flaw_depth: None,
     };
     match parser.document() {
@@ -38,16 +41,13 @@ struct Parser<'text> {
     at: usize,
     /// The children of the containers that are still open, innermost last.
     open_elements: Vec<Node>,
-    open_members: Vec<OpenMember>,
+    open_members: Vec<Member>,
+    /// Where the last escape was met.
+    last_escape: usize,
+    /// Whether any raw character is from U+E000 up, where UTF-8 and UTF-16 order differ.
+    has_high_characters: bool,
     /// The depth of the value that the flaw's path so far starts from. Each enclosing container adds its step.
     flaw_depth: Option<usize>,
-}
-
-#[derive(Clone, Copy)]
-struct OpenMember {
-    /// The name's first eight bytes, which settle nearly every comparison.
-    prefix: u64,
-    member: Member,
 }
 
 impl Parser<'_> {
@@ -62,7 +62,7 @@ impl Parser<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Result<Node, Cause> {
         match self.next_token() {
             Some(b'"') => self.string().map(Node::Scalar),
@@ -100,7 +100,11 @@ impl Parser<'_> {
             if self.next_token() != Some(b'"') {
                 return Err(Cause::Expected("a name in double quotes"));
             }
+            let start = self.at;
             let name = self.string()?;
+            // An escape hides its character.
+            sorts_by_bytes &= self.last_escape <= start
+                && !(self.has_high_characters && unquoted(&self.json, name).iter().any(|byte| *byte >= HIGH_CHARACTER));
             if !self.take(b':') {
                 return Err(Cause::Expected("':'"));
             }
@@ -108,14 +112,8 @@ impl Parser<'_> {
             if self.flaw_depth == Some(depth + 1) {
                 self.extend_flaw_path(depth, &self.path_step(name));
             }
-            let bytes = unquoted(&self.json, name);
-            // UTF-8 and UTF-16 order differ only from U+E000 up, and an escape hides the character.
-            sorts_by_bytes &= !bytes.iter().fold(false, |odd, &byte| odd | (byte >= 0xee) | (byte == b'\\'));
-            let prefix = match bytes.first_chunk() {
-                Some(chunk) => u64::from_be_bytes(*chunk),
-                None => bytes.iter().zip((0..8).rev()).fold(0, |word, (&byte, i)| word | u64::from(byte) << (8 * i)),
-            };
-            self.open_members.push(OpenMember { prefix, member: Member { name, value } });
+            let prefix = prefix_of(&self.json.onward(name)[1..], name.len() - 2);
+            self.open_members.push(Member { prefix, name, value });
             more = self.separator(b'}', "',' or '}'")?;
         }
         Ok(self.close_object(first, sorts_by_bytes, depth))
@@ -123,17 +121,18 @@ impl Parser<'_> {
 
     fn close_object(&mut self, first: usize, sorts_by_bytes: bool, depth: usize) -> Node {
         let (json, open) = (&self.json, &mut self.open_members[first..]);
-        let name = |open: &OpenMember| unquoted(json, open.member.name);
         // Both sorts are stable, so the last of a repeated name stays last.
         match sorts_by_bytes {
-            true => open.sort_by(|a, b| a.prefix.cmp(&b.prefix).then_with(|| name(a).cmp(name(b)))),
-            false => open.sort_by_cached_key(|open| string::code_units(json.spelling(open.member.name))),
+            true => open.sort_by(|a, b| {
+                a.prefix.cmp(&b.prefix).then_with(|| unquoted(json, a.name).cmp(unquoted(json, b.name)))
+            }),
+            false => open.sort_by_cached_key(|member| string::code_units(json.spelling(member.name))),
         }
         let start = self.json.members.len();
         for index in first..self.open_members.len() {
-            let OpenMember { prefix, member } = self.open_members[index];
+            let member = self.open_members[index];
             let is_repeated = self.open_members.get(index + 1).is_some_and(|next| {
-                next.prefix == prefix && self.json.spelling(next.member.name) == self.json.spelling(member.name)
+                next.prefix == member.prefix && self.json.spelling(next.name) == self.json.spelling(member.name)
             });
             match is_repeated {
                 true => self.note_flaw(FlawKind::RepeatedName, self.path_step(member.name), depth),
@@ -144,13 +143,23 @@ impl Parser<'_> {
         Node::Object(Span::new(start, self.json.members.len()))
     }
 
-    #[inline]
+    /// Most strings have no escape, and are their own canonical form.
+    #[inline(always)]
     fn string(&mut self) -> Result<Span, Cause> {
         let (bytes, start) = (self.json.text.as_bytes(), self.at);
-        let mut is_canonical = true;
+        self.at += 1 + string::plain_run(&bytes[start + 1..]);
+        if bytes.get(self.at) != Some(&b'"') {
+            return self.escapes(start);
+        }
         self.at += 1;
+        Ok(Span::new(start, self.at))
+    }
+
+    /// The rest of the string that began at `start`.
+    fn escapes(&mut self, start: usize) -> Result<Span, Cause> {
+        let (bytes, mut is_canonical) = (self.json.text.as_bytes(), true);
+        self.last_escape = self.at;
         loop {
-            self.at += string::plain_run(&bytes[self.at..]);
             self.at += match &bytes[self.at..] {
                 [b'"', ..] => break,
                 [b'\\', b'"' | b'\\' | b'n' | b't' | b'r' | b'b' | b'f', ..] => 2,
@@ -166,6 +175,9 @@ impl Parser<'_> {
                 [b'\\', ..] => return Err(Cause::Expected("an escape such as \\n or \\u00e9")),
                 _ => return Err(Cause::ControlCharacter),
             };
+            if bytes.get(self.at) != Some(&b'\\') {
+                self.at += string::plain_run(&bytes[self.at..]);
+            }
         }
         self.at += 1;
         let literal = &self.json.text[start..self.at];
@@ -226,7 +238,7 @@ impl Parser<'_> {
 
     #[inline]
     fn take(&mut self, token: u8) -> bool {
-        let found = self.next_token() == Some(token);
+        let found = self.json.text.as_bytes().get(self.at) == Some(&token) || self.next_token() == Some(token);
         self.at += usize::from(found);
         found
     }
@@ -278,8 +290,7 @@ impl Parser<'_> {
 
 #[inline]
 fn unquoted<'a>(json: &'a Json<'_>, literal: Span) -> &'a [u8] {
-    let bytes = json.spelling(literal).as_bytes();
-    &bytes[1..bytes.len() - 1]
+    &json.onward(literal)[1..literal.len() - 1]
 }
 
 #[cold]
@@ -293,3 +304,6 @@ fn locate(bytes: &[u8], offset: usize, cause: Cause) -> ParseError {
         column: 1 + before[line_start..].iter().filter(is_first_byte_of_character).count() as u64,
     }
 }
+
+/// The first byte of U+E000 in UTF-8.
+const HIGH_CHARACTER: u8 = 0xee;

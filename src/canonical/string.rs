@@ -2,24 +2,21 @@
 
 use std::fmt::Write;
 
+use wide::u8x32;
+
 /// How many bytes precede the first quote, backslash or control character.
 #[inline]
 pub fn plain_run(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // Sets the top bit of the first byte that is below `limit`. Later bytes may be set too, by the borrow.
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word;
-
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let quote = below(word ^ (ONES * u64::from(b'"')), 1);
-        let backslash = below(word ^ (ONES * u64::from(b'\\')), 1);
-        let found = (quote | backslash | below(word, 0x20)) & (ONES * 0x80);
+    let (blocks, tail) = bytes.as_chunks::<32>();
+    for (index, block) in blocks.iter().enumerate() {
+        let block = u8x32::from_array(*block);
+        let is_control = block.min(u8x32::splat(0x1f)).simd_eq(block);
+        let found = (block.simd_eq(u8x32::splat(b'"')) | block.simd_eq(u8x32::splat(b'\\')) | is_control).to_bitmask();
         if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
+            return index * 32 + found.trailing_zeros() as usize;
         }
     }
-    words.len() * 8 + tail.iter().take_while(|&&byte| byte >= 0x20 && byte != b'"' && byte != b'\\').count()
+    blocks.len() * 32 + tail.iter().take_while(|&&byte| byte >= 0x20 && byte != b'"' && byte != b'\\').count()
 }
 
 /// The length, with its quotes, of the valid literal that starts `bytes`.
@@ -56,7 +53,14 @@ pub fn respell(literal: &str, out: &mut String) {
 
 /// The text of a valid literal. A lone surrogate becomes U+FFFD, as it does when JavaScript encodes UTF-8.
 pub fn unescape(literal: &str) -> String {
-    String::from_utf16_lossy(&code_units(literal))
+    let mut text = String::with_capacity(literal.len());
+    for piece in pieces(literal) {
+        match piece {
+            Piece::Text(plain) => text.push_str(plain),
+            Piece::Escaped(code) => text.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)),
+        }
+    }
+    text
 }
 
 /// What RFC 8785 section 3.2.3 sorts names by.
@@ -82,9 +86,13 @@ enum Piece<'a> {
 
 fn pieces(literal: &str) -> impl Iterator<Item = Piece<'_>> {
     let mut rest = &literal[1..literal.len() - 1];
-    let unit = |text: &str| u32::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let unit = |text: &str| {
+        let [b'\\', b'u', digits @ ..] = text.as_bytes().first_chunk::<6>()? else { return None };
+        digits.iter().try_fold(0, |code, digit| Some(code << 4 | char::from(*digit).to_digit(16)?))
+    };
     std::iter::from_fn(move || {
-        let (piece, length) = match (plain_run(rest.as_bytes()), unit(rest)) {
+        let plain = if rest.starts_with('\\') { 0 } else { plain_run(rest.as_bytes()) };
+        let (piece, length) = match (plain, unit(rest)) {
             (0, Some(high @ 0xd800..0xdc00)) => match unit(&rest[6..]) {
                 Some(low @ 0xdc00..0xe000) => (Piece::Escaped(0x10000 + ((high - 0xd800) << 10) + low - 0xdc00), 12),
                 _ => (Piece::Escaped(high), 6),

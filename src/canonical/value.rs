@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt};
 
-use super::{Json, Node, string};
+use super::{Json, Member, Node, Span, prefix_of, string};
 
 /// A place in parsed JSON. It may be absent, like JavaScript's `undefined`, so that look-ups chain.
 #[derive(Clone, Copy)]
@@ -17,16 +17,15 @@ impl<'a> Value<'a> {
     }
 
     /// The member called `name`, which must be a name that needs no escaping.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, name: &str) -> Self {
         let members = match self.node {
             Some(Node::Object(span)) => &self.json.members[span.range()],
             _ => &[],
         };
-        let found = members.iter().find(|member| {
-            member.name.range().len() == name.len() + 2
-                && self.json.spelling(member.name).as_bytes()[1..=name.len()] == *name.as_bytes()
-        });
+        let prefix = prefix_of(name.as_bytes(), name.len());
+        let is_named = |member: &&Member| Self::new(self.json, Node::Scalar(member.name)).is(name);
+        let found = members.iter().filter(|member| member.prefix == prefix).find(is_named);
         Self { json: self.json, node: found.map(|member| member.value) }
     }
 
@@ -76,15 +75,17 @@ impl<'a> Value<'a> {
     }
 
     /// Whether this is the string `text`, which must need no escaping.
-    #[inline]
+    #[inline(always)]
     pub fn is(self, text: &str) -> bool {
-        self.literal().is_some_and(|literal| literal.as_bytes()[1..literal.len() - 1] == *text.as_bytes())
+        let Some(Node::Scalar(span)) = self.node else { return false };
+        span.len() == text.len() + 2
+            && matches!(self.json.onward(span), [b'"', inner @ ..] if inner.starts_with(text.as_bytes()))
     }
 
     /// A string's text, with U+FFFD for each lone surrogate.
     pub fn text(self) -> Option<Cow<'a, str>> {
         let literal = self.literal()?;
-        Some(match literal.contains('\\') {
+        Some(match string::plain_run(&literal.as_bytes()[1..]) < literal.len() - 2 {
             true => Cow::Owned(string::unescape(literal)),
             false => Cow::Borrowed(&literal[1..literal.len() - 1]),
         })
@@ -114,9 +115,12 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn write(self, out: &mut Vec<u8>) {
         match self.node {
-            Some(node) => write(self.json, node, out),
+            Some(Node::Scalar(span)) => copy(self.json.onward(span), span, out),
+            Some(Node::Object(_)) => self.write_object(out),
+            Some(Node::Array(_)) => self.write_array(out),
             None => out.extend_from_slice(b"null"),
         }
     }
@@ -128,6 +132,21 @@ impl<'a> Value<'a> {
             value.write(object.member(name));
         }
         object.close();
+    }
+
+    fn write_object(self, out: &mut Vec<u8>) {
+        self.write_members(out, |_| true);
+    }
+
+    fn write_array(self, out: &mut Vec<u8>) {
+        out.push(b'[');
+        for (index, element) in self.elements().enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            element.write(out);
+        }
+        out.push(b']');
     }
 
     #[inline]
@@ -167,7 +186,7 @@ impl<'out> ObjectWriter<'out> {
     }
 
     /// Writes the name, and returns where its value must go.
-    #[inline]
+    #[inline(always)]
     pub fn member(&mut self, name: Value<'_>) -> &mut Vec<u8> {
         if !std::mem::take(&mut self.is_empty) {
             self.out.push(b',');
@@ -182,19 +201,15 @@ impl<'out> ObjectWriter<'out> {
     }
 }
 
-fn write(json: &Json<'_>, node: Node, out: &mut Vec<u8>) {
-    match node {
-        Node::Scalar(span) => out.extend_from_slice(json.spelling(span).as_bytes()),
-        Node::Object(_) => Value::new(json, node).write_members(out, |_| true),
-        Node::Array(span) => {
-            out.push(b'[');
-            for (index, &element) in json.elements[span.range()].iter().enumerate() {
-                if index > 0 {
-                    out.push(b',');
-                }
-                write(json, element, out);
-            }
-            out.push(b']');
+/// Most scalars are short. Copying a fixed amount and cutting it back is quicker than a call that copies any.
+#[inline(always)]
+fn copy(onward: &[u8], span: Span, out: &mut Vec<u8>) {
+    match onward.first_chunk::<32>().filter(|chunk| span.len() <= chunk.len()) {
+        Some(chunk) => {
+            let end = out.len() + span.len();
+            out.extend_from_slice(chunk);
+            out.truncate(end);
         }
+        None => out.extend_from_slice(&onward[..span.len()]),
     }
 }

@@ -1,5 +1,6 @@
 //! Finds the JSON texts in what people hand over: files, folders, JSON Lines, arrays, ZIP files and streams.
 
+mod marks;
 mod split;
 
 use std::{

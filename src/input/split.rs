@@ -5,7 +5,8 @@
 
 use std::io::{self, Read};
 
-use crate::canonical::{Cause, MAX_BYTES, plain_run};
+use super::marks::{BLOCK, Scanner};
+use crate::canonical::{Cause, MAX_BYTES};
 
 pub struct Piece {
     pub line: u64,
@@ -97,55 +98,34 @@ impl<R: Read> Splitter<R> {
     }
 
     fn end_of_container(&mut self) -> io::Result<End> {
-        let (mut at, mut depth, mut in_string) = (0, 0usize, false);
-        let (column, mut dropped, mut is_one_line) = (self.column, false, true);
-        let mut last_token = 0;
-        let end = |dropped, at, whole| if dropped { End::TooLarge(at) } else { whole };
+        let (mut block, mut depth, mut scanner) = (0, 0usize, Scanner::default());
+        let (mut dropped, mut ends_with_its_line) = (false, self.is_json_lines && self.column == 0);
         loop {
+            self.byte(block + BLOCK)?;
             let bytes = self.rest();
-            while at < bytes.len() {
-                if in_string {
-                    at += plain_run(&bytes[at..]);
-                    match bytes[at..] {
-                        [b'"', ..] => in_string = false,
-                        [b'\\', b'"' | b'\\', ..] => at += 1,
-                        [b'\n', ..] => return Ok(end(dropped, at, End::Broken)),
-                        [] | [b'\\'] => break,
-                        _ => {}
+            let end = |at, whole| if dropped || at > MAX_BYTES { End::TooLarge(at) } else { whole };
+            let Some(unread @ [_, ..]) = bytes.get(block..) else { return Ok(end(bytes.len(), End::Broken)) };
+            for (place, in_string) in scanner.scan(unread) {
+                let at = block + place;
+                let last_token = || bytes[..at].trim_ascii_end().last();
+                match bytes[at] {
+                    b'\n' if in_string || (std::mem::take(&mut ends_with_its_line) && last_token() != Some(&b'{')) => {
+                        return Ok(end(at, End::Broken));
                     }
-                    at += 1;
-                    continue;
-                }
-                let byte = bytes[at];
-                at += 1;
-                match byte {
-                    b'"' => in_string = true,
+                    b'\n' => {}
                     // Valid JSON has nothing else before an inner object, so this is the next value.
-                    b'{' if depth > 0 && !matches!(last_token, b'[' | b',' | b':') => {
-                        return Ok(end(dropped, at - 1, End::Broken));
+                    b'{' if !matches!(last_token(), None | Some(b'[' | b',' | b':')) => {
+                        return Ok(end(at, End::Broken));
                     }
                     b'{' | b'[' => depth += 1,
-                    b'}' | b']' if depth == 1 => return Ok(end(dropped || at > MAX_BYTES, at, End::Whole(at))),
-                    b'}' | b']' => depth -= 1,
-                    b'\n'
-                        if std::mem::take(&mut is_one_line)
-                            && self.is_json_lines
-                            && column == 0
-                            && last_token != b'{' =>
-                    {
-                        return Ok(end(dropped, at, End::Broken));
-                    }
-                    b' ' | b'\t' | b'\r' | b'\n' => continue,
-                    _ => {}
+                    _ if depth == 1 => return Ok(end(at + 1, End::Whole(at + 1))),
+                    _ => depth -= 1,
                 }
-                last_token = byte;
             }
-            if dropped || at > MAX_BYTES {
-                self.advance(at);
-                (at, dropped) = (0, true);
-            }
-            if !self.fill()? {
-                return Ok(end(dropped, 0, End::Broken));
+            block += BLOCK;
+            if (dropped || block > MAX_BYTES) && block <= bytes.len() {
+                self.advance(std::mem::take(&mut block));
+                dropped = true;
             }
         }
     }

@@ -1,9 +1,10 @@
 //! Ed25519 keys and signatures.
 
-use std::cell::Cell;
+use std::{cell::Cell, sync::LazyLock};
 
+use curve25519_dalek::constants::EIGHT_TORSION;
 use ed25519_dalek::{
-    Signer, VerifyingKey,
+    Signer, Verifier, VerifyingKey,
     pkcs8::{
         DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes, PublicKeyBytes,
         spki::der::pem::LineEnding,
@@ -34,16 +35,21 @@ impl PublicKey {
         Digest::of(PublicKeyBytes(self.0).to_public_key_der().expect("32 bytes always encode").as_bytes())
     }
 
-    /// Strict verification: it refuses the small-order keys under which any signature holds.
+    /// Accepts exactly what dalek's `verify_strict` does, which refuses a key or an `R` of small order.
+    ///
+    /// That decodes `R` to find its order, which takes a seventh of its time. But `verify` passes only an `R` in its
+    /// one canonical spelling, so comparing with the eight such points is the same test.
     pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
+        static SMALL_ORDER: LazyLock<[[u8; 32]; 8]> = LazyLock::new(|| EIGHT_TORSION.map(|point| point.compress().0));
         thread_local! {
             // Decoding a key costs a tenth of a verification, and most records come from the same signer.
             static LAST_KEY: Cell<Option<VerifyingKey>> = const { Cell::new(None) };
         }
         let decoded = LAST_KEY.get().filter(|last| *last.as_bytes() == self.0);
-        let key = decoded.or_else(|| VerifyingKey::from_bytes(&self.0).ok());
+        let key = decoded.or_else(|| VerifyingKey::from_bytes(&self.0).ok().filter(|key| !key.is_weak()));
         LAST_KEY.set(key);
-        key.is_some_and(|key| key.verify_strict(message, &ed25519_dalek::Signature::from_bytes(&signature.0)).is_ok())
+        let signature = ed25519_dalek::Signature::from_bytes(&signature.0);
+        !SMALL_ORDER.contains(signature.r_bytes()) && key.is_some_and(|key| key.verify(message, &signature).is_ok())
     }
 
     /// Whether anyone can sign with this key, so that it vouches for nothing.
@@ -104,4 +110,37 @@ pub enum KeyError {
     Compromised,
     #[error("cl.sig.canonical must be {}", super::CLAS_CANONICALIZATION)]
     Canonicalization,
+}
+
+#[cfg(test)]
+mod tests {
+    use curve25519_dalek::{EdwardsPoint, Scalar};
+    use sha2::{Digest as _, Sha512};
+
+    use super::*;
+
+    /// Signs with each point of small order mixed into the key and into `R`, and also in their place.
+    #[test]
+    fn it_agrees_with_verify_strict_wherever_a_point_has_a_part_of_small_order() {
+        let points = |secret: u64| {
+            let with_torsion = |scalar| EIGHT_TORSION.map(|part| (scalar, EdwardsPoint::mul_base(&scalar) + part));
+            [Scalar::ZERO, Scalar::from(secret)].into_iter().flat_map(with_torsion)
+        };
+        let (mut accepted, mut refused_only_if_strict) = (0, 0);
+        for (secret, key) in points(71).map(|(secret, point)| (secret, VerifyingKey::from(point))) {
+            for (nonce, r) in points(93).map(|(nonce, point)| (nonce, point.compress().0)) {
+                for message in (0..8).map(|byte| [byte]) {
+                    let challenge = Sha512::digest([&r[..], key.as_bytes(), &message].concat());
+                    let s = nonce + Scalar::from_bytes_mod_order_wide(&challenge.into()) * secret;
+                    let signature = ed25519_dalek::Signature::from_components(r, s.to_bytes());
+                    let is_strictly_valid = key.verify_strict(&message, &signature).is_ok();
+                    let ours = PublicKey(key.to_bytes()).verifies(&message, &Signature(signature.to_bytes()));
+                    assert_eq!(ours, is_strictly_valid, "{key:?} {signature:?}");
+                    accepted += u32::from(ours);
+                    refused_only_if_strict += u32::from(!ours && key.verify(&message, &signature).is_ok());
+                }
+            }
+        }
+        assert!(accepted > 30 && refused_only_if_strict > 90, "{accepted} {refused_only_if_strict}");
+    }
 }

@@ -1,42 +1,30 @@
-//! Times durable submissions to a real server, each request with one record, from many clients at once.
-//!
-//!     cargo bench --bench load -- [REQUESTS] [CLIENTS]
-//!
-//! With TICKMARK_DATABASE_URL, which must name an empty database, it runs on PostgreSQL.
-
-#[path = "speed/corpus.rs"]
-mod corpus;
+//! Durable submissions to a real server, each request with one record, from many clients at once.
 
 use std::{
     collections::HashSet,
-    fs,
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
-    path::Path,
-    process::{Child, Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
-use corpus::Corpus;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tickmark::text::with_commas;
 
-fn main() -> Result<()> {
-    let mut numbers = std::env::args().filter_map(|argument| argument.parse::<u64>().ok());
-    let (count, clients) = (numbers.next().unwrap_or(30_000), numbers.next().unwrap_or(64));
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("load");
-    fs::remove_dir_all(&folder).ok();
-    fs::create_dir_all(&folder)?;
-    let corpus = Corpus::new();
-    fs::write(folder.join("source.pem"), corpus.key.public().pem())?;
-    run(&folder, "init --name Load")?;
-    run(&folder, "trust add source.pem")?;
-    let (token, server) = (run(&folder, "token create load")?, Server::start(&folder)?);
+use crate::{
+    corpus::{Corpus, Shape},
+    site::{Server, Site},
+};
 
-    println!("{} requests from {clients} clients, runs of 8 events in {}\n", with_commas(count), Corpus::PERIOD);
+pub fn submissions(count: u64) -> Result<()> {
+    let corpus = Corpus::new(Shape::Reference);
+    let site = Site::new(&corpus)?;
+    site.init()?;
+    let (token, server) = (site.tickmark("token create load", "")?.output, site.serve()?);
+
+    println!("{} requests from {CLIENTS} clients, runs of 8 events in {}\n", with_commas(count), Corpus::PERIOD);
     println!(
         "| Work | A second | Target | Requests a commit | Median ms | 99th percentile ms |\n|---|--:|--:|--:|--:|--:|"
     );
@@ -44,7 +32,7 @@ fn main() -> Result<()> {
         [("records", "5,000", 0, ("new", 1)), ("ingest", "", count, ("ingested", 8))]
     {
         let request = |number| {
-            let mut body = corpus.record(first + number, 2 * count, 8);
+            let mut body = corpus.record(first + number, 2 * count);
             if path == "ingest" {
                 body = json!({"events": serde_json::from_str::<Value>(&body)?["events"]}).to_string();
             }
@@ -53,7 +41,7 @@ fn main() -> Result<()> {
         };
         let requests = (0..count).into_par_iter().map(request).collect::<Result<Vec<_>>>()?;
         let start = Instant::now();
-        let mut answers = server.send_all(&requests, clients as usize)?;
+        let mut answers = server.send_all(&requests, CLIENTS)?;
         let rate = count as f64 / start.elapsed().as_secs_f64();
 
         let mut commits = HashSet::new();
@@ -70,28 +58,11 @@ fn main() -> Result<()> {
 
     // A figure counts only if everything that was acknowledged outlives the server.
     drop(server);
-    let (checked, all) = (run(&folder, "check")?, with_commas(2 * count));
-    ensure!(checked.contains(&format!("{all} records: {all} VALID")), "{checked}");
-    Ok(())
-}
-
-/// It is killed when dropped.
-struct Server {
-    process: Child,
-    address: String,
+    let all = with_commas(2 * count);
+    site.tickmark("check", &format!("{all} records: {all} VALID")).map(drop)
 }
 
 impl Server {
-    fn start(folder: &Path) -> Result<Self> {
-        let log = fs::File::create(folder.join("server.log"))?;
-        let process = command(folder, "serve --listen 127.0.0.1:0").stdout(Stdio::piped()).stderr(log).spawn()?;
-        let (mut server, mut line) = (Self { process, address: String::new() }, String::new());
-        BufReader::new(server.process.stdout.as_mut().context("no output")?).read_line(&mut line)?;
-        let address = line.strip_prefix("Listening on http://").and_then(|rest| rest.split(". ").next());
-        server.address = address.context("the server did not start")?.into();
-        Ok(server)
-    }
-
     /// Each answer's body, with how long it took.
     fn send_all(&self, requests: &[String], clients: usize) -> Result<Vec<(Duration, Vec<u8>)>> {
         thread::scope(|scope| {
@@ -122,20 +93,4 @@ impl Server {
     }
 }
 
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).ok();
-    }
-}
-
-fn run(folder: &Path, arguments: &str) -> Result<String> {
-    let finished = command(folder, arguments).output()?;
-    ensure!(finished.status.success(), "{arguments}: {}", String::from_utf8_lossy(&finished.stderr));
-    Ok(String::from_utf8(finished.stdout)?)
-}
-
-fn command(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tickmark"));
-    command.current_dir(folder).args(["--data", "data"]).args(arguments.split(' '));
-    command
-}
+const CLIENTS: usize = 64;
