@@ -82,7 +82,9 @@ impl Workspace {
         let summary =
             pack::write(ledger, order, (kept.file(), spool), report::render, &|done| progress(done, head.size));
         let summary = summary.map_err(Halt::into_error).context("no pack was made")?;
-        let issued = hash_and_copy(kept.file(), copy.as_ref()).context("cannot write the pack")?;
+        // The disk takes the pack while it is read back.
+        let (issued, synced) = rayon::join(|| hash_and_copy(kept.file(), copy.as_ref()), || kept.file().sync_data());
+        let issued = synced.and(issued).context("cannot write the pack")?;
         ledger.files.keep_pack(id, closing.seq, kept)?;
 
         // The ledger knows of a pack before anyone can be handed it.

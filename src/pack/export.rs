@@ -80,6 +80,7 @@ impl Export {
     /// Loads the facts and texts. A text must be the one that its facts name, so that none is signed unseen.
     pub fn load(self, source: &impl EntrySource, part: Part, erased: &SeqSet) -> Result<Shard, Halt> {
         let mut shard = Shard { headers: self.headers, ..Shard::default() };
+        shard.texts.reserve(if part == Part::Texts { self.span.bytes.min(2 * SHARD_BYTES) } else { 0 });
         for StoredEntry { seq, facts, text } in source.entries(&self.disclosed, part == Part::Texts)? {
             shard.push_facts(seq, &facts);
             if part == Part::Texts
@@ -144,6 +145,7 @@ impl<S: EntrySource> Shards for StoredShards<'_, S> {
             next = if page.is_empty() { u64::MAX } else { next + page.len() as u64 };
             page.iter().for_each(|(text, _)| export.push_header(text));
         }
+        export.span = *span;
         export.disclosed.extend((span.first..=span.last).filter(|seq| self.disclosed.contains(*seq)));
         export.load(self.source, part, &self.erased)
     }

@@ -6,6 +6,7 @@ mod derive;
 mod export;
 mod layout;
 mod manifest;
+mod member;
 mod pins;
 mod population;
 mod preview;

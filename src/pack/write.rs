@@ -8,7 +8,7 @@ use std::{
 };
 
 use chrono::{Datelike, Timelike};
-use zip::{CompressionMethod, PreparedZipFile, ZipWriter, write::SimpleFileOptions};
+use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use super::{
     EntrySource, Summary,
@@ -16,6 +16,7 @@ use super::{
     export::Export,
     layout,
     manifest::{ControlsFile, pretty},
+    member::{Member, PERMISSIONS},
     population::RowSink,
     stamps,
 };
@@ -62,7 +63,7 @@ pub fn write(
     let Order { scope, checkpoints, frameworks, as_at, key } = order;
     let mut archive = Archive::new(out, as_at);
     let mut spool = Spool { file: Mutex::new(spool), spans: Vec::new(), places: HashMap::new() };
-    let (options, size) = (archive.options, checkpoints.last().map_or(0, |last| last.size));
+    let size = checkpoints.last().map_or(0, |last| last.size);
     archive.erased = source.erased(size)?.into_iter().collect();
     let erased = archive.erased.clone();
     pipeline(
@@ -76,11 +77,11 @@ pub fn write(
             // Withheld texts are read too, since the pack says that they are still held.
             let (span, mut shard) = (export.span, export.load(source, Part::Texts, &erased)?);
             shard.texts.truncate(if scope.has_texts() { usize::MAX } else { 0 });
-            compress(span, shard, options)
+            compress(span, shard)
         },
         |compressed| {
             let Compressed { span, shard, files } = compressed?;
-            files.into_iter().try_for_each(|(name, hash, file)| archive.add_prepared(name, hash, file))?;
+            files.into_iter().try_for_each(|file| archive.add_member(file))?;
             progress(span.last + 1);
             Ok(spool.push(span, &shard)?)
         },
@@ -121,15 +122,11 @@ struct Compressed {
     span: Span,
     /// Without its texts.
     shard: Shard,
-    files: Vec<(String, Digest, PreparedZipFile)>,
+    files: Vec<Member>,
 }
 
-fn compress(span: Span, shard: Shard, options: SimpleFileOptions) -> Result<Compressed, Halt> {
-    let prepare = |part| {
-        let (name, bytes) = (layout::shard(&span, part), shard.part(part));
-        let file = PreparedZipFile::from_data(&name, options, bytes)?;
-        Ok((name, Digest::of(bytes), file))
-    };
+fn compress(span: Span, shard: Shard) -> Result<Compressed, Halt> {
+    let prepare = |part| Member::new(layout::shard(&span, part), shard.part(part));
     let files = layout::PARTS.into_iter().filter(|part| !shard.part(*part).is_empty()).map(prepare);
     let files = files.collect::<io::Result<_>>()?;
     Ok(Compressed { span, shard: Shard { texts: Vec::new(), ..shard }, files })
@@ -137,7 +134,7 @@ fn compress(span: Span, shard: Shard, options: SimpleFileOptions) -> Result<Comp
 
 struct Archive<'a> {
     zip: ZipWriter<BufWriter<&'a File>>,
-    options: SimpleFileOptions,
+    modified: zip::DateTime,
     sums: BTreeMap<String, Digest>,
     /// The records whose texts were left out, on the word of the store's index.
     erased: SeqSet,
@@ -150,14 +147,9 @@ impl<'a> Archive<'a> {
         let time = as_at.utc();
         let [month, day, hour, minute] = [time.month(), time.day(), time.hour(), time.minute()].map(|part| part as u8);
         let modified = zip::DateTime::from_date_and_time(time.year() as u16, month, day, hour, minute, 0);
-        let options = SimpleFileOptions::default()
-            .compression_method(CompressionMethod::Deflated)
-            .compression_level(Some(DEFLATE_LEVEL))
-            .last_modified_time(modified.unwrap_or_default())
-            .unix_permissions(0o644);
         Self {
-            zip: ZipWriter::new(BufWriter::new(out)),
-            options,
+            zip: ZipWriter::new(BufWriter::with_capacity(1 << 20, out)),
+            modified: modified.unwrap_or_default(),
             sums: BTreeMap::new(),
             erased: SeqSet::default(),
             population: None,
@@ -165,12 +157,13 @@ impl<'a> Archive<'a> {
     }
 
     fn add(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        self.add_prepared(name.into(), Digest::of(bytes), PreparedZipFile::from_data(name, self.options, bytes)?)
+        self.add_member(Member::new(name.into(), bytes)?)
     }
 
-    fn add_prepared(&mut self, name: String, hash: Digest, file: PreparedZipFile) -> io::Result<()> {
-        self.sums.insert(name, hash);
-        Ok(self.zip.add_prepared_file(file)?)
+    fn add_member(&mut self, member: Member) -> io::Result<()> {
+        member.add_to(&mut self.zip, self.modified)?;
+        self.sums.insert(member.name, member.hash);
+        Ok(())
     }
 
     fn end_population(&mut self) -> io::Result<()> {
@@ -203,7 +196,12 @@ impl RowSink for Archive<'_> {
     fn line(&mut self, part: u64, line: &[u8]) -> Result<(), Halt> {
         if self.population.as_ref().is_none_or(|(open, ..)| *open != part) {
             self.end_population()?;
-            self.zip.start_file(layout::population(part), self.options).map_err(io::Error::from)?;
+            let options = SimpleFileOptions::default()
+                .compression_method(CompressionMethod::Deflated)
+                .compression_level(Some(STREAMING_LEVEL))
+                .last_modified_time(self.modified)
+                .unix_permissions(PERMISSIONS);
+            self.zip.start_file(layout::population(part), options).map_err(io::Error::from)?;
         }
         let (_, hasher, pending) = self.population.get_or_insert_with(|| (part, Hasher::default(), Vec::new()));
         hasher.update(line);
@@ -251,4 +249,5 @@ impl Shards for Spool {
     }
 }
 
-const DEFLATE_LEVEL: i64 = 2;
+/// The population is too large to hold whole, and is compressed on the thread that derives it.
+const STREAMING_LEVEL: i64 = 1;
