@@ -33,23 +33,27 @@ pub fn pipeline<Item: Send, Output: Send, Error>(
             Ok(())
         };
 
-        let (mut batch, mut batch_bytes) = (Vec::new(), 0);
+        let (mut batch, mut batch_bytes, window) = (Vec::new(), 0, window_bytes());
         produce(&mut |item, bytes| {
             batch.push(item);
             batch_bytes += bytes + ITEM_OVERHEAD;
             match batch_bytes < JOB_BYTES {
                 true => Ok(()),
-                false => submit(mem::take(&mut batch), mem::take(&mut batch_bytes), WINDOW_BYTES),
+                false => submit(mem::take(&mut batch), mem::take(&mut batch_bytes), window),
             }
         })?;
         submit(batch, batch_bytes, 0)
     })
 }
 
+/// Two of a pack's shards for each core, up to a bound that keeps memory the same on a large machine.
+fn window_bytes() -> usize {
+    (rayon::current_num_threads() * (8 << 20)).min(32 << 20)
+}
+
 /// What even an empty item costs in results and bookkeeping.
 const ITEM_OVERHEAD: usize = 1024;
 const JOB_BYTES: usize = 256 << 10;
-const WINDOW_BYTES: usize = 32 << 20;
 
 #[cfg(test)]
 mod tests {

@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 use super::{
     Database, Files, Keyring, Ledger, Session, StoredText, Trust,
     database::Param,
-    head::{Head, StoredHead},
+    head::{Counts, Head, StoredHead},
     index::{self, IndexedRecord},
 };
 use crate::{
@@ -29,7 +29,7 @@ pub struct Append<'a> {
     previous: Option<Digest>,
     now: Timestamp,
     key: SigningKey,
-    key_entries: u64,
+    counts: Counts,
     rows: Rows,
 }
 
@@ -60,17 +60,15 @@ pub enum ClockJump {
 impl Ledger {
     /// Makes a workspace with its first entry.
     pub fn create(database: Database, files: Files, genesis: Genesis, key: SigningKey, now: Timestamp) -> Result<Self> {
-        let mut session = database.session()?;
         // No workspace has the number 0, so its lock guards the list of them.
-        session.lock(0)?;
+        let mut session = database.lock(0)?;
         let sql = "INSERT INTO workspaces (number, name, head)
                    SELECT COALESCE(MAX(number), 0) + 1, $1, '' FROM workspaces RETURNING number";
         let number = sqlx::Row::try_get(&session.rows(sql, [genesis.name.clone().into()])?[0], 0)?;
         let keyring = Keyring::new(files.clone(), genesis.id, Some(key.clone()));
-        let ledger = Self { database, files, number, genesis, keyring };
-        let (chain, rows) = Default::default();
-        let mut append =
-            Append { ledger: &ledger, session, base: None, chain, previous: None, now, key, key_entries: 0, rows };
+        let ledger = Self { database, files, number, genesis, keyring, ancestry: Default::default() };
+        let (chain, counts, rows) = Default::default();
+        let mut append = Append { ledger: &ledger, session, base: None, chain, previous: None, now, key, counts, rows };
         append.push(Entry::Workspace(ledger.genesis.clone()).draft(&ledger.genesis));
         append.commit()?;
         Ok(ledger)
@@ -78,8 +76,7 @@ impl Ledger {
 
     /// Waits for the lock, and checks the head before anything is built on it.
     pub fn begin(&self, clock: &dyn Fn() -> Timestamp, jump: ClockJump) -> Result<Append<'_>> {
-        let mut session = self.database.session()?;
-        session.lock(self.number)?;
+        let mut session = self.database.lock(self.number)?;
         let head = self.checked_head(&mut session)?;
         Append::on(self, session, head, clock(), jump)
     }
@@ -92,8 +89,7 @@ impl Ledger {
     /// Carries on from a database that is behind the data folder's head, and records what was lost.
     /// Returns that head and the new one, or `None` if nothing was lost.
     pub fn accept_restore(&self, clock: &dyn Fn() -> Timestamp, jump: ClockJump) -> Result<Option<[Checkpoint; 2]>> {
-        let mut session = self.database.session()?;
-        session.lock(self.number)?;
+        let mut session = self.database.lock(self.number)?;
         let head = Head::load(&mut session, self.number, &self.keyring)?;
         let Some(lost) = self.files.stored_head(self.genesis.id)? else { return Ok(None) };
         if self.continues(&mut session, &lost, &head.checkpoint)? {
@@ -110,7 +106,7 @@ impl Ledger {
 
 impl<'a> Append<'a> {
     fn on(ledger: &'a Ledger, session: Session, head: Head, now: Timestamp, jump: ClockJump) -> Result<Self> {
-        let Head { checkpoint, chain, recorded_at: last, key, key_entries } = head;
+        let Head { checkpoint, chain, previous, recorded_at: last, key, counts } = head;
         let (elapsed, times) = (
             now.utc() - last.utc(),
             format!("the clock says {}, and the last entry was recorded at {}", now.brief(), last.brief()),
@@ -126,10 +122,10 @@ impl<'a> Append<'a> {
             session,
             base: Some(checkpoint),
             chain,
-            previous: None,
+            previous,
             now: now.max(last),
             key,
-            key_entries,
+            counts,
             rows: Rows::default(),
         })
     }
@@ -138,7 +134,7 @@ impl<'a> Append<'a> {
         let (workspace, header) = (self.ledger.number, draft.header(self.chain.size(), self.now));
         let text = canonical::to_string(&header);
         self.previous = self.chain.head;
-        self.key_entries += u64::from(matches!(header.kind, Kind::Key | Kind::Rotation));
+        self.counts.key_entries += u64::from(matches!(header.kind, Kind::Key | Kind::Rotation));
         self.chain.push(leaf(text.as_bytes()), |id, hash| {
             self.rows.nodes.extend(index::node_row(id, hash).map(|row| in_workspace(workspace, row)));
         });
@@ -212,12 +208,12 @@ impl<'a> Append<'a> {
     /// The keys that are trusted. Ask before pushing one.
     pub fn trust(&mut self) -> Result<Trust> {
         let base = self.base.as_ref().expect("only `create` has no base, and it asks for no trust");
-        self.ledger.trust_in(&mut self.session, base, self.key_entries)
+        self.ledger.trust_in(&mut self.session, base, self.counts.key_entries)
     }
 
     /// Tells whether a [`Trust`] from earlier still holds.
     pub fn trust_revision(&self) -> u64 {
-        self.key_entries
+        self.counts.key_entries
     }
 
     /// Makes what was pushed visible to this transaction's queries, and frees its memory.
@@ -228,10 +224,8 @@ impl<'a> Append<'a> {
         let into =
             "records (workspace, seq, identity, subject, agent, depends_on, bytes, at, name, status, verdict, signer)";
         self.session.insert(into, records)?;
-        for name in agents {
-            let sql = "INSERT INTO agents (workspace, name) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-            self.session.execute(sql, [self.ledger.number.into(), Param::Bytes(name.into())])?;
-        }
+        let agents = agents.into_iter().map(|name| [self.ledger.number.into(), Param::Bytes(name.into())]);
+        self.session.insert_missing("agents (workspace, name)", agents.collect())?;
         self.session.insert("nodes (workspace, seq, level, hash)", nodes)
     }
 
@@ -261,18 +255,23 @@ impl<'a> Append<'a> {
         self.flush()?;
         let Ledger { genesis, number, .. } = self.ledger;
         let head = self.chain.sign(genesis.id, &self.key).expect("a ledger always has entry 0");
-        if self.base.as_ref() != Some(&head) {
-            let stored = StoredHead::new(head.clone(), &self.chain, self.previous, &self.key, self.key_entries);
+        let mut has_changed = self.base.as_ref() != Some(&head);
+        if is_checkpoint {
+            let sql = "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3)
+                       ON CONFLICT DO NOTHING RETURNING size";
+            let kept =
+                self.session.rows(sql, [(*number).into(), head.size.into(), serde_json::to_string(&head)?.into()])?;
+            self.counts.checkpoints += kept.len() as u64;
+            has_changed |= !kept.is_empty();
+        }
+        if has_changed {
+            let stored = StoredHead::new(head.clone(), &self.chain, self.previous, &self.key, self.counts);
             let stored = serde_json::to_string(&stored)?;
             self.session
                 .execute("UPDATE workspaces SET head = $2 WHERE number = $1", [(*number).into(), stored.into()])?;
         }
-        if is_checkpoint {
-            let sql =
-                "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-            self.session.execute(sql, [(*number).into(), head.size.into(), serde_json::to_string(&head)?.into()])?;
-        }
         self.session.commit()?;
+        self.base.inspect(|base| self.ledger.ancestry.note(base, &head));
         Ok(head)
     }
 }

@@ -85,8 +85,7 @@ fn tables(source: &Database, target: &Database) -> Result<Vec<Table>> {
 
 /// In one transaction, so the target gets everything or nothing.
 fn copy(tables: &[Table], source: &mut Session, target: &Database) -> Result<()> {
-    let mut target = target.session()?;
-    target.lock(0)?;
+    let mut target = target.lock(0)?;
     target.ensure_empty()?;
     for table in tables {
         table.copy(source, &mut target).with_context(|| format!("cannot copy the table {}", table.name))?;
@@ -116,7 +115,7 @@ impl Table {
                 anyhow::Ok(())
             })?;
             let is_last = bytes < BATCH_BYTES && cells.len() < BATCH_ROWS * self.columns.len();
-            target.insert_cells(&into, self.columns.len(), cells)?;
+            target.insert_cells(&into, self.columns.len(), cells, "")?;
             if is_last {
                 return Ok(());
             }

@@ -17,6 +17,9 @@ use crate::{digest::Digest, timestamp::Timestamp};
 #[derive(Clone)]
 pub struct Database {
     pool: AnyPool,
+    /// For those who take a workspace's lock. SQLite has one writer at a time, so they share one connection. It keeps
+    /// the indexes in its cache, which a write through any other connection empties.
+    writers: AnyPool,
     pub(super) dialect: Dialect,
 }
 
@@ -43,8 +46,13 @@ impl Database {
     }
 
     pub fn session(&self) -> Result<Session> {
-        let connection = RUNTIME.block_on(self.pool.acquire()).context("cannot reach the database")?;
-        Ok(Session { connection: Some(connection), dialect: self.dialect, is_in_transaction: false })
+        self.session_from(&self.pool)
+    }
+
+    /// A session that holds the workspace's lock.
+    pub(super) fn lock(&self, workspace: i64) -> Result<Session> {
+        let mut session = self.session_from(&self.writers)?;
+        session.lock(workspace).map(|()| session)
     }
 
     /// Rewrites the texts, so that erased ones are in no free page, and empties SQLite's log.
@@ -65,22 +73,37 @@ impl Database {
     /// Lets SQLite fold its write-ahead log into the database file, and PostgreSQL see a clean goodbye.
     pub fn close(&self) {
         RUNTIME.block_on(self.pool.close());
+        RUNTIME.block_on(self.writers.close());
+    }
+
+    fn session_from(&self, pool: &AnyPool) -> Result<Session> {
+        let connection = RUNTIME.block_on(pool.acquire()).context("cannot reach the database")?;
+        Ok(Session { connection: Some(connection), dialect: self.dialect, is_in_transaction: false })
     }
 
     fn connect(url: &str, dialect: Dialect) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let options = AnyPoolOptions::new()
-            .max_connections(rayon::current_num_threads() as u32 + 40)
-            .acquire_timeout(Duration::from_secs(15))
-            .test_before_acquire(dialect == Dialect::Postgres)
-            .after_connect(move |connection, _| {
-                let settings = if dialect == Dialect::Sqlite { SQLITE_SETTINGS } else { POSTGRES_SETTINGS };
-                Box::pin(async move { connection.execute(settings).await.map(drop) })
-            });
+        let options = |settings: &'static str| {
+            AnyPoolOptions::new()
+                .max_connections(rayon::current_num_threads() as u32 + 40)
+                .acquire_timeout(Duration::from_secs(15))
+                .test_before_acquire(dialect == Dialect::Postgres)
+                .after_connect(move |connection, _| {
+                    Box::pin(async move { connection.execute(settings).await.map(drop) })
+                })
+        };
         RUNTIME.block_on(async {
-            let pool = options.connect(url).await?;
+            let settings = if dialect == Dialect::Sqlite { SQLITE_READER } else { POSTGRES_SETTINGS };
+            let pool = options(settings).connect(url).await?;
             sqlx::migrate!().run(&pool).await?;
-            Ok(Self { pool, dialect })
+            let writers = match dialect {
+                Dialect::Sqlite => options(SQLITE_WRITER)
+                    .max_connections(1)
+                    .acquire_timeout(Duration::from_secs(600))
+                    .connect_lazy(url)?,
+                Dialect::Postgres => pool.clone(),
+            };
+            Ok(Self { pool, writers, dialect })
         })
     }
 }
@@ -161,27 +184,29 @@ impl Session {
 
     /// Inserts rows of `N` columns, several to a statement. `into` is the table with its column list.
     pub(super) fn insert<const N: usize>(&mut self, into: &'static str, rows: Vec<[Param; N]>) -> Result<()> {
-        self.insert_cells(into, N, rows.into_flattened())
+        self.insert_cells(into, N, rows.into_flattened(), "")
     }
 
-    /// Like [`Self::insert`], with the rows run together.
-    pub(super) fn insert_cells(&mut self, into: &str, columns: usize, cells: Vec<Param>) -> Result<()> {
-        let mut cells = cells.into_iter();
-        // Sizes are powers of two, so that few statements are ever prepared. They stop at 16, since SQLite finds
-        // each numbered placeholder by a linear search.
-        while let Some(count) = (cells.len() / columns).checked_ilog2().map(|power| 1 << power.min(4)) {
-            let mut sql = format!("INSERT INTO {into} VALUES ");
+    /// Like [`Self::insert`], and passes over each row whose key is there already.
+    pub(super) fn insert_missing<const N: usize>(&mut self, into: &'static str, rows: Vec<[Param; N]>) -> Result<()> {
+        self.insert_cells(into, N, rows.into_flattened(), " ON CONFLICT DO NOTHING")
+    }
+
+    /// Like [`Self::insert`], with the rows run together, and with `ending` after each statement.
+    pub(super) fn insert_cells(&mut self, into: &str, columns: usize, cells: Vec<Param>, ending: &str) -> Result<()> {
+        let (mut cells, is_sqlite) = (cells.into_iter(), self.dialect == Dialect::Sqlite);
+        // Sizes are powers of two, so that few statements are ever prepared.
+        while let Some(count) = (cells.len() / columns).checked_ilog2().map(|power| 1 << power.min(7)) {
+            // An error ends the whole transaction, so SQLite need not journal pages to undo one statement.
+            let mut sql = format!("INSERT {}INTO {into} VALUES (", if is_sqlite { "OR FAIL " } else { "" });
             for index in 0..count * columns {
-                let separator = if index == 0 {
-                    "("
-                } else if index % columns == 0 {
-                    "),("
-                } else {
-                    ","
-                };
-                write!(sql, "{separator}${}", index + 1)?;
+                if index > 0 {
+                    sql += if index % columns == 0 { "),(" } else { "," };
+                }
+                // SQLite finds each numbered placeholder by a linear search.
+                if is_sqlite { sql.push('?') } else { write!(sql, "${}", index + 1)? }
             }
-            self.fetch(sqlx::query(AssertSqlSafe(sql + ")")), cells.by_ref().take(count * columns))?;
+            self.fetch(sqlx::query(AssertSqlSafe(sql + ")" + ending)), cells.by_ref().take(count * columns))?;
         }
         Ok(())
     }
@@ -259,8 +284,17 @@ pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 
 /// Large pages hold several compressed records each with little waste. FULL syncs the log at every commit.
 /// A writer waits up to ten minutes, since trusting a key rechecks every receipt under one lock.
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 600000; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 4000;";
+macro_rules! sqlite_settings {
+    (cache_kib: $size:literal) => {
+        concat!(
+            "PRAGMA busy_timeout = 600000; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -",
+            $size
+        )
+    };
+}
+const SQLITE_READER: &str = sqlite_settings!(cache_kib: 2000);
+const SQLITE_WRITER: &str = sqlite_settings!(cache_kib: 56000);
 /// Whatever the server's default, a commit must be on disk before it is acknowledged. The keepalives free the lock of
 /// a node that vanished within a minute, and not after the system's two hours.
 const POSTGRES_SETTINGS: &str =

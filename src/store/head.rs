@@ -21,10 +21,18 @@ use crate::{
 pub struct Head {
     pub checkpoint: Checkpoint,
     pub chain: Chain,
+    pub previous: Option<Digest>,
     pub recorded_at: Timestamp,
     pub key: SigningKey,
-    /// How many of its entries are keys or rotations.
+    pub counts: Counts,
+}
+
+/// Of the rows that the chain alone does not vouch for. They are signed, so that none can be hidden or deleted.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Counts {
+    /// Keys and rotations, which are found through an index.
     pub key_entries: u64,
+    pub checkpoints: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,8 +42,7 @@ pub struct StoredHead {
     /// The chain's hash before the last entry, which ties that entry's time to the signature.
     pub previous: Option<Digest>,
     signer: PublicKey,
-    /// Keys are found through an index. This count is signed, so that none can be hidden from it.
-    key_entries: u64,
+    counts: Counts,
     count_signature: Signature,
 }
 
@@ -45,16 +52,15 @@ impl StoredHead {
         chain: &Chain,
         previous: Option<Digest>,
         key: &SigningKey,
-        key_entries: u64,
+        counts: Counts,
     ) -> Self {
-        let (peaks, count_signature) =
-            (chain.frontier.peaks().to_vec(), key.sign(&count_message(&checkpoint, key_entries)));
-        Self { checkpoint, peaks, previous, signer: key.public(), key_entries, count_signature }
+        let (peaks, count_signature) = (chain.frontier.peaks().to_vec(), key.sign(&count_message(&checkpoint, counts)));
+        Self { checkpoint, peaks, previous, signer: key.public(), counts, count_signature }
     }
 }
 
-fn count_message(checkpoint: &Checkpoint, key_entries: u64) -> Vec<u8> {
-    format!("keys:{}:{key_entries}", checkpoint.head).into_bytes()
+fn count_message(checkpoint: &Checkpoint, counts: Counts) -> Vec<u8> {
+    format!("counts:{}:{}:{}", checkpoint.head, counts.key_entries, counts.checkpoints).into_bytes()
 }
 
 impl Head {
@@ -66,10 +72,9 @@ impl Head {
         let row = session.rows(sql, [workspace.into()])?.pop().ok_or_else(|| fault("is missing"))?;
         let stored =
             serde_json::from_str(&row.try_get::<String, _>(0)?).map_err(|_| fault("is missing or malformed"))?;
-        let StoredHead { checkpoint, peaks, previous, signer, key_entries, count_signature } = stored;
+        let StoredHead { checkpoint, peaks, previous, signer, counts, count_signature } = stored;
         let key = keyring.private_half(signer)?;
-        if !checkpoint.is_signed_by(&signer)
-            || !signer.verifies(&count_message(&checkpoint, key_entries), &count_signature)
+        if !checkpoint.is_signed_by(&signer) || !signer.verifies(&count_message(&checkpoint, counts), &count_signature)
         {
             return Err(fault("is not signed by the workspace's key").into());
         }
@@ -84,6 +89,6 @@ impl Head {
         let message =
             format!("signs {} entries, but entries were changed, added or removed at the end", checkpoint.size);
         let header = Header::parse(last.as_bytes()).ok().filter(|_| is_signed).ok_or_else(|| fault(&message))?;
-        Ok(Self { checkpoint, chain, recorded_at: header.recorded_at, key, key_entries })
+        Ok(Self { checkpoint, chain, previous, recorded_at: header.recorded_at, key, counts })
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sqlx::Row;
 
-use super::{Database, Files, Keyring, Proven, Session, head::Head, text};
+use super::{Database, Files, Keyring, Proven, Session, ancestry::Ancestry, head::Head, text};
 use crate::{
     digest::Digest,
     keys::{Secret, SigningKey, TrustList, TrustedKey},
@@ -45,6 +45,7 @@ pub struct Ledger {
     pub number: i64,
     pub genesis: Genesis,
     pub(super) keyring: Keyring,
+    pub(super) ancestry: Ancestry,
 }
 
 /// The keys that are trusted, with their secrets, as of some head.
@@ -58,7 +59,8 @@ pub struct Trust {
 impl Ledger {
     /// Fails unless a key that we hold signed the head, and the head covers entry 0.
     pub fn open(database: Database, files: Files, row: WorkspaceRow, keyring: Keyring) -> Result<Self> {
-        let ledger = Self { database, files, number: row.number, genesis: row.genesis, keyring };
+        let ledger =
+            Self { database, files, number: row.number, genesis: row.genesis, keyring, ancestry: Ancestry::default() };
         let mut session = ledger.database.session()?;
         let head = Head::load(&mut session, ledger.number, &ledger.keyring)?.checkpoint;
         match ledger.prove(&mut session, 0, &head)?.entry {
@@ -79,18 +81,27 @@ impl Ledger {
     pub fn trust(&self) -> Result<Trust> {
         let mut session = self.database.session()?;
         let head = self.checked_head(&mut session)?;
-        self.trust_in(&mut session, &head.checkpoint, head.key_entries)
+        self.trust_in(&mut session, &head.checkpoint, head.counts.key_entries)
     }
 
     /// The kept checkpoints, up to and with `last`.
     pub fn checkpoints(&self, last: &Checkpoint) -> Result<Vec<Checkpoint>> {
-        let sql = "SELECT size, checkpoint FROM checkpoints WHERE workspace = $1 AND size <= $2 ORDER BY size";
-        let mut checkpoints = Vec::new();
-        for row in self.database.session()?.rows(sql, [self.number.into(), last.size.into()])? {
-            let size: i64 = row.try_get(0)?;
-            let malformed = |_| Fault::new(Stage::Checkpoint, format!("size {size}"), "is malformed");
-            checkpoints.push(serde_json::from_str(&row.try_get::<String, _>(1)?).map_err(malformed)?);
+        let mut session = self.database.session()?;
+        // The rows are read after their count, so an honest table never has fewer.
+        let signed = Head::load(&mut session, self.number, &self.keyring)?.counts.checkpoints;
+        let sql = "SELECT size, checkpoint FROM checkpoints WHERE workspace = $1 ORDER BY size";
+        let mut checkpoints = Vec::<Checkpoint>::new();
+        for row in session.rows(sql, [self.number.into()])? {
+            let size = row.try_get::<i64, _>(0)? as u64;
+            let read = serde_json::from_str(&row.try_get::<String, _>(1)?).ok();
+            let malformed = || Fault::new(Stage::Checkpoint, format!("size {size}"), "is malformed");
+            checkpoints.push(read.filter(|read: &Checkpoint| read.size == size).ok_or_else(malformed)?);
         }
+        if (checkpoints.len() as u64) < signed {
+            let message = format!("holds {} of the {signed} that the signed head counts", checkpoints.len());
+            return Err(Fault::new(Stage::Checkpoint, "table checkpoints", message).into());
+        }
+        checkpoints.retain(|checkpoint| checkpoint.size <= last.size);
         checkpoints.extend((checkpoints.last() != Some(last)).then(|| last.clone()));
         Ok(checkpoints)
     }
@@ -104,7 +115,11 @@ impl Ledger {
     }
 
     pub(super) fn ensure_continues(&self, session: &mut Session, known: &Checkpoint, head: &Checkpoint) -> Result<()> {
-        if known == head || self.continues(session, known, head)? {
+        if self.ancestry.shows(known, head) {
+            return Ok(());
+        }
+        if self.continues(session, known, head)? {
+            self.ancestry.note(known, head);
             return Ok(());
         }
         let message = format!(

@@ -8,6 +8,7 @@ macro_rules! rare_kinds {
 }
 
 mod accounts;
+mod ancestry;
 mod append;
 mod browse;
 mod bucket;

@@ -1,6 +1,9 @@
 //! A record's text as it is stored: compressed alone, so that one record can be read or erased without the others.
 
-use std::{cell::RefCell, io};
+use std::{
+    cell::RefCell,
+    io::{self, Seek},
+};
 
 use zstd::bulk::{Compressor, Decompressor};
 
@@ -24,17 +27,18 @@ impl StoredText {
         unpack(&self.body, &mut text).map(|()| text)
     }
 
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    pub fn compressed_bytes(&self) -> usize {
+        self.body.len()
     }
 }
 
 /// Appends the text that `body` holds.
 pub(super) fn unpack(body: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
     let size = zstd::zstd_safe::get_frame_content_size(body).ok().flatten().filter(|size| *size <= MAX_BYTES as u64);
-    let start = out.len();
-    out.resize(start + size.ok_or(io::ErrorKind::InvalidData)? as usize, 0);
-    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress_to_buffer(body, &mut out[start..]).map(drop))
+    out.reserve(size.ok_or(io::ErrorKind::InvalidData)? as usize);
+    let mut end = io::Cursor::new(out);
+    end.seek(io::SeekFrom::End(0))?;
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress_to_buffer(body, &mut end).map(drop))
 }
 
 thread_local! {

@@ -75,6 +75,15 @@ fn a_head_with_a_wrong_signature_is_never_built_on() {
 }
 
 #[test]
+fn a_deleted_checkpoint_is_noticed_even_after_later_ones() {
+    let (operator, _) = store();
+    operator.run("checkpoint").exits(0);
+    operator.tamper("DELETE FROM checkpoints");
+    assert_caught(&operator, "table checkpoints");
+    operator.run("check").exits(1).says("that the signed head counts");
+}
+
+#[test]
 fn an_edited_index_is_named() {
     for (table, change) in [("records", "identity = 1"), ("records", "depends_on = 2"), ("entries", "about = 0")] {
         let (operator, seq) = store();

@@ -39,6 +39,11 @@ impl Arrival {
         })
     }
 
+    /// About how many bytes it takes until it is sealed.
+    pub fn memory(&self) -> usize {
+        self.text.compressed_bytes() + 2 * self.draft.facts.len() + size_of_val(self.chain.as_slice())
+    }
+
     /// Checks it again, under keys that came while it was on its way.
     pub fn under(self, trust: &TrustList, workspace: &Genesis) -> Result<Self> {
         if self.depends_on == Dependence::Nothing {

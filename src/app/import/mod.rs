@@ -5,7 +5,13 @@ mod batch;
 mod report;
 mod seal;
 
-use std::{ops::AddAssign, path::Path};
+use std::{
+    mem,
+    ops::AddAssign,
+    panic::resume_unwind,
+    path::Path,
+    thread::{self, ScopedJoinHandle},
+};
 
 use anyhow::{Error, Result};
 use arrival::Arrival;
@@ -50,46 +56,47 @@ impl Workspace {
         read: impl FnOnce(&mut dyn Sink<Error>) -> Result<()>,
         report: &mut dyn FnMut(ImportEvent<'_>),
     ) -> Result<ImportCounts> {
-        let (trust, workspace) = (self.ledger.trust()?, self.genesis());
+        let (trust, workspace) = (&self.ledger.trust()?, self.genesis());
         let (mut counts, mut batch, mut batch_bytes) = (ImportCounts::default(), Vec::new(), 0);
-        let seal =
-            |batch: Vec<(Place, Arrival)>, counts: &mut ImportCounts, report: &mut dyn FnMut(ImportEvent<'_>)| {
-                for sealed in seal::batch(self, batch, &trust)? {
-                    counts.add(&sealed);
-                    sealed.problem.inspect(|problem| report(ImportEvent::Failed(&sealed.place, problem)));
+        thread::scope(|scope| {
+            // One batch is sealed while the next is checked, so that no core waits for the disk.
+            let mut sealing: Option<ScopedJoinHandle<'_, Result<Vec<seal::Sealed>>>> = None;
+            let mut seal = |batch: Vec<_>, counts: &mut ImportCounts, report: &mut dyn FnMut(ImportEvent<'_>)| {
+                if let Some(earlier) = sealing.take() {
+                    for sealed in earlier.join().unwrap_or_else(|panic| resume_unwind(panic))? {
+                        counts.add(&sealed);
+                        sealed.problem.inspect(|problem| report(ImportEvent::Failed(&sealed.place, problem)));
+                    }
+                    report(ImportEvent::Sealed(counts));
                 }
-                report(ImportEvent::Sealed(counts));
+                sealing = (!batch.is_empty()).then(|| scope.spawn(move || seal::batch(self, batch, trust)));
                 anyhow::Ok(())
             };
-        pipeline(
-            |feed| read(&mut Intake(feed)),
-            |found: Found| found.examine(|json, record| Arrival::new(json, record, &trust.list, workspace)),
-            |(place, arrival)| {
-                match arrival {
-                    Ok(arrival) => {
-                        let arrival = arrival?;
-                        batch_bytes += arrival.text.bytes() + RECORD_OVERHEAD;
-                        batch.push((place, arrival));
+            pipeline(
+                |feed| read(&mut Intake(feed)),
+                |found: Found| found.examine(|json, record| Arrival::new(json, record, &trust.list, workspace)),
+                |(place, arrival)| {
+                    match arrival {
+                        Ok(arrival) => {
+                            let arrival = arrival?;
+                            batch_bytes += arrival.memory();
+                            batch.push((place, arrival));
+                        }
+                        Err(cause) => {
+                            let is_skipped = matches!(cause, Unreadable::OtherFile);
+                            *(if is_skipped { &mut counts.skipped } else { &mut counts.unreadable }) += 1;
+                            report(ImportEvent::Unreadable(&place, &cause));
+                        }
                     }
-                    Err(cause) => {
-                        *(if let Unreadable::OtherFile = cause {
-                            &mut counts.skipped
-                        } else {
-                            &mut counts.unreadable
-                        }) += 1;
-                        report(ImportEvent::Unreadable(&place, &cause));
+                    if batch_bytes >= BATCH_BYTES {
+                        batch_bytes = 0;
+                        seal(mem::take(&mut batch), &mut counts, report)?;
                     }
-                }
-                if batch_bytes >= BATCH_BYTES {
-                    batch_bytes = 0;
-                    seal(std::mem::take(&mut batch), &mut counts, report)?;
-                }
-                Ok(())
-            },
-        )?;
-        if !batch.is_empty() {
-            seal(batch, &mut counts, report)?;
-        }
+                    anyhow::Ok(())
+                },
+            )?;
+            [batch, Vec::new()].into_iter().try_for_each(|batch| seal(batch, &mut counts, report))
+        })?;
         Ok(counts)
     }
 }
@@ -131,6 +138,6 @@ impl Sink<Error> for Intake<'_> {
     }
 }
 
-/// Large enough that syncing to disk is a small share of the time, and small enough to hold the lock only briefly.
-const BATCH_BYTES: usize = 16 << 20;
-const RECORD_OVERHEAD: usize = 2048;
+/// Large enough that syncing and rewriting the indexes are a small share of the time, and small enough to hold the lock
+/// for under a second.
+const BATCH_BYTES: usize = 28 << 20;
