@@ -1,16 +1,17 @@
-//! Processes that are killed at random moments. `TICKMARK_KILLS` sets how many, over the five activities.
+//! Processes that are killed at random moments. `TICKMARK_KILLS` sets how many, over the six activities.
 
 use std::{
     fs,
     os::unix::process::ExitStatusExt,
     process::Stdio,
+    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
 
 use fastrand::Rng;
 
-use crate::harness::{Site, number_in};
+use crate::harness::{Node, Site, number_in};
 
 #[test]
 fn during_an_import() {
@@ -30,19 +31,27 @@ fn during_an_import() {
 #[test]
 fn during_submissions_to_the_api() {
     kill_repeatedly(|trial| {
-        let (node, round) = (&trial.site.serve(""), trial.round);
-        let submit = move |client| {
-            (0..)
-                .map(|number| format!("{round}-{client}-{number}"))
-                .take_while(|id| node.submit(id))
-                .collect::<Vec<_>>()
-        };
-        thread::scope(|scope| {
-            let clients: Vec<_> = (0..4).map(|client| scope.spawn(move || submit(client))).collect();
-            thread::sleep(Duration::from_micros(trial.rng.u64(..150_000)));
-            node.kill();
-            trial.acknowledged.extend(clients.into_iter().flat_map(|client| client.join().unwrap()));
+        let acknowledged = trial.serve_and_kill(Node::submit);
+        trial.acknowledged.extend(acknowledged);
+        true
+    });
+}
+
+/// A run is sealed only when it is complete, so it would be missing if its first half had been lost.
+#[test]
+fn between_and_during_the_batches_of_an_sdk() {
+    kill_repeatedly(|trial| {
+        let unfinished = Mutex::new(Vec::new());
+        let begun = trial.serve_and_kill(|node, id| {
+            let has_begun = node.ingest(id, 0);
+            if has_begun && (id.ends_with('0') || !node.ingest(id, 1)) {
+                unfinished.lock().unwrap().push(id.to_owned());
+            }
+            has_begun
         });
+        let node = trial.site.serve("");
+        unfinished.into_inner().unwrap().iter().for_each(|id| assert!(node.ingest(id, 1)));
+        trial.acknowledged.extend(begun);
         true
     });
 }
@@ -106,6 +115,20 @@ struct Trial {
 }
 
 impl Trial {
+    /// Four clients `send` one id after another until the server is gone. Returns those that it acknowledged.
+    fn serve_and_kill(&mut self, send: impl Fn(&Node, &str) -> bool + Sync) -> Vec<String> {
+        let (node, round, send) = (&self.site.serve(""), self.round, &send);
+        let send_all = move |client| {
+            (0..).map(|number| format!("{round}-{client}-{number}")).take_while(|id| send(node, id)).collect::<Vec<_>>()
+        };
+        thread::scope(|scope| {
+            let clients: Vec<_> = (0..4).map(|client| scope.spawn(move || send_all(client))).collect();
+            thread::sleep(Duration::from_micros(self.rng.u64(..150_000)));
+            node.kill();
+            clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
+        })
+    }
+
     /// Returns whether the kill came before the end.
     fn run_and_kill(&mut self, arguments: &[&str]) -> bool {
         let mut process = self.site.command(arguments).stdout(Stdio::null()).spawn().unwrap();
@@ -135,7 +158,7 @@ impl Timer {
 
 /// `attempt` returns whether it cut the work short. Only those attempts count.
 fn kill_repeatedly(attempt: impl Fn(&mut Trial) -> bool) {
-    let (wanted, mut kills) = (number_in("TICKMARK_KILLS").unwrap_or(10).div_ceil(5), 0);
+    let (wanted, mut kills) = (number_in("TICKMARK_KILLS").unwrap_or(12).div_ceil(6), 0);
     let mut seeds = Rng::with_seed(number_in("TICKMARK_FUZZ_SEED").unwrap_or(7));
     // A site is killed several times over, but not so often that checking it gets slow.
     for _ in 0..wanted + 5 {

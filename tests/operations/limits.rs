@@ -12,6 +12,7 @@ use zip::{ZipWriter, write::SimpleFileOptions};
 
 use crate::{
     harness::{Node, Site, recorder, run},
+    nodes::DOCUMENTS,
     support::{Ran, Sandbox},
 };
 
@@ -76,6 +77,15 @@ fn files_of_many_gigabytes_where_small_ones_belong() {
     capped(&sandbox, "verify pack --since huge").exits(3).says("limit of 16 MiB");
     capped(&sandbox, "verify pack").exits(1).says("SHA256SUMS").says("limit of 64 MiB");
     capped(&sandbox, "reconcile pack huge").exits(3).says("limit of 128 MiB");
+}
+
+#[test]
+fn a_document_of_many_gigabytes() {
+    let site = Site::new();
+    site.write("documents.csv", DOCUMENTS);
+    site.write("files/policy.txt", "");
+    File::create(site.path("files/policy.txt")).unwrap().set_len(8 * GIB).unwrap();
+    capped(&site, "register import documents documents.csv --files files").exits(1).says("limit of 100 MiB");
 }
 
 #[test]

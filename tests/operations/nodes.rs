@@ -164,4 +164,5 @@ fn add_document(site: &Site) {
 }
 
 const POLICY: &str = "We keep logs.";
-const DOCUMENTS: &str = "Id,Title,Controls,Approver,Approved,File\nbcp,Plan,cps-bcp,The Board,2026-01-05,policy.txt\n";
+pub const DOCUMENTS: &str =
+    "Id,Title,Controls,Approver,Approved,File\nbcp,Plan,cps-bcp,The Board,2026-01-05,policy.txt\n";

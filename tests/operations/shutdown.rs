@@ -11,7 +11,7 @@ fn a_request_under_way_is_finished_and_new_ones_are_refused() {
     let site = Site::new();
     for signal in ["TERM", "INT"] {
         let (node, body) = (site.serve(""), run(signal).to_string());
-        let under_way = node.begin_submission(body.len()).unwrap();
+        let under_way = node.begin_submission("/api/records", body.len()).unwrap();
         node.signal(signal);
         wait_for("the listener to close", || TcpStream::connect(&node.address).err());
         assert!(Node::finish_submission(under_way, &body).unwrap());

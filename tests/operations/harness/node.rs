@@ -8,10 +8,11 @@ use std::{
     sync::Mutex,
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use super::{Client, run};
+use crate::support::records::events;
 
 pub struct Node {
     process: Mutex<Child>,
@@ -39,15 +40,27 @@ impl Node {
 
     /// Whether the server acknowledged the run. It may be killed at any point.
     pub fn submit(&self, id: &str) -> bool {
-        let body = run(id).to_string();
-        self.begin_submission(body.len()).and_then(|stream| Self::finish_submission(stream, &body)).unwrap_or(false)
+        self.post("/api/records", &run(id).to_string())
+    }
+
+    /// Whether the server acknowledged this half, 0 or 1, of the run's events.
+    pub fn ingest(&self, id: &str, half: usize) -> bool {
+        let mut events = events(id, "billing", "2026-07-15T10:00:00Z");
+        events.iter_mut().for_each(|event| event["span_id"] = json!(format!("span {}", event["seq"])));
+        self.post("/api/ingest", &json!({"events": events.chunks(events.len() / 2).nth(half)}).to_string())
+    }
+
+    fn post(&self, path: &str, body: &str) -> bool {
+        self.begin_submission(path, body.len())
+            .and_then(|stream| Self::finish_submission(stream, body))
+            .unwrap_or(false)
     }
 
     /// Returns once the server is waiting for the body.
-    pub fn begin_submission(&self, length: usize) -> io::Result<TcpStream> {
+    pub fn begin_submission(&self, path: &str, length: usize) -> io::Result<TcpStream> {
         let (mut stream, token) = (TcpStream::connect(&self.address)?, &self.token);
         let head = format!(
-            "POST /api/records HTTP/1.1\r\nHost: tickmark\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n\
+            "POST {path} HTTP/1.1\r\nHost: tickmark\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n\
              Expect: 100-continue\r\nContent-Length: {length}\r\n\r\n"
         );
         stream.write_all(head.as_bytes())?;
