@@ -11,9 +11,12 @@ use crate::report::document::{Align, Block, Cell, Figure, Tone};
 const BOX_PADDING: f32 = 12.0;
 
 pub fn strips(blocks: &[Block]) -> Vec<Strip> {
-    let mut strips = Vec::new();
+    let mut strips: Vec<Strip> = Vec::new();
     let mut previous = None;
     for block in blocks {
+        if let Some(last) = strips.last_mut() {
+            last.keep_with_next |= belong_together(previous, block);
+        }
         strips.extend(flow::spaced(space_between(previous, block), block_strips(block)));
         previous = Some(block);
     }
@@ -58,6 +61,15 @@ fn block_strips(block: &Block) -> Vec<Strip> {
         Block::Table(content) => table::table(content),
         Block::Chart(content) => chart::strips(content),
         Block::Commands(lines) => commands::strips(lines),
+    }
+}
+
+/// A paragraph introduces what follows it, and a note is about what stands above it.
+fn belong_together(previous: Option<&Block>, block: &Block) -> bool {
+    match (previous, block) {
+        (Some(Block::Paragraph(_)), Block::Paragraph(_)) => false,
+        (Some(Block::Paragraph(_)), _) | (_, Block::Note(_)) => true,
+        _ => false,
     }
 }
 

@@ -77,11 +77,20 @@ fn a_row_taller_than_a_page_continues_under_the_header() {
 }
 
 #[test]
-fn a_heading_stays_with_what_follows() {
-    for filler in 20..35 {
-        let mut blocks: Vec<Block> = (0..filler).map(|_| Block::Paragraph("filler".into())).collect();
-        blocks.extend([Block::Heading(Cell::Text("Heading".into())), table(["first".into()])]);
-        assert!(pages(&document(blocks)).iter().all(|page| has(page, "Heading") == has(page, "first")), "{filler}");
+fn headings_introductions_and_notes_stay_with_what_they_are_about() {
+    for filler in 15..35 {
+        let mut document = document(Vec::new());
+        let heading = || Block::Heading(Cell::Text("Heading".into()));
+        let (introduction, note) = (Block::Paragraph("Introduction".into()), Block::Note("Note".into()));
+        let filler = (0..filler).map(|_| Block::Paragraph("filler".into())).collect();
+        document.sections.extend([
+            Section { title: "Filler".into(), blocks: filler },
+            Section { title: "Title".into(), blocks: vec![introduction, heading(), table(["first".into()]), note] },
+        ]);
+        for page in pages(&document) {
+            let found = ["Title", "Introduction", "Heading", "first", "Note"].map(|text| has(&page, text));
+            assert_eq!(found, [found[0]; 5]);
+        }
     }
 }
 
