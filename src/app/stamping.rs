@@ -1,12 +1,10 @@
-//! Asking an outside authority to time-stamp a checkpoint. It learns a hash, and nothing else.
-
-use std::{io::Read, time::Duration};
+//! Asking an outside authority to time-stamp a checkpoint.
 
 use anyhow::{Context, Error, Result};
-use oauth2::reqwest::{Url, blocking::Client, redirect::Policy};
+use reqwest::Url;
 
 use super::Workspace;
-use crate::{ledger::Checkpoint, stamp, store::Append};
+use crate::{ledger::Checkpoint, remote::authority, store::Append};
 
 /// An RFC 3161 authority.
 #[derive(Clone)]
@@ -33,16 +31,6 @@ impl Workspace {
         if self.ledger.stamp(checkpoint.size)?.is_some() {
             return Ok(());
         }
-        let (request, mut answer) = (stamp::request(checkpoint.message().as_bytes()), Vec::new());
-        let client = Client::builder().timeout(Duration::from_secs(10)).redirect(Policy::none()).build()?;
-        let sent = client
-            .post(url.clone())
-            .header("content-type", "application/timestamp-query")
-            .body(request.der().to_vec())
-            .send();
-        // The address may hold a password.
-        let response = sent.and_then(|response| response.error_for_status()).map_err(|error| error.without_url())?;
-        response.take(1 << 20).read_to_end(&mut answer)?;
-        self.ledger.save_stamp(checkpoint.size, request.accept(&answer)?.der())
+        self.ledger.save_stamp(checkpoint.size, authority::stamp(url, checkpoint.message().as_bytes())?.der())
     }
 }

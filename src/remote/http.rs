@@ -15,14 +15,21 @@ use reqwest::{
 pub fn secure_url(text: &str) -> Result<Url> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| anyhow!("the address must be a URL that starts with https://"))?;
-    let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-    ensure!(url.scheme() == "https" || is_loopback, "the address must use https, unless it is on this machine");
+
+    ensure!(is_private(&url), "the address must use https, unless it is on this machine");
     Ok(url)
 }
 
-/// It follows no redirect, so a credential goes only where it was meant to.
-pub fn client() -> Result<Client> {
-    let builder = Client::builder().redirect(redirect::Policy::none()).timeout(Duration::from_secs(60));
+/// Whether nobody on the way can read what is sent there.
+pub fn is_private(url: &Url) -> bool {
+    url.scheme() == "https" || is_loopback(url)
+}
+
+/// For requests to `server`. A credential goes only where it was meant to: no redirect is followed, and what is for
+/// this machine, and so may be in clear text, is never handed to a proxy that the environment names.
+pub fn client(server: &Url, timeout: Duration) -> Result<Client> {
+    let builder = Client::builder().redirect(redirect::Policy::none()).timeout(timeout);
+    let builder = if is_loopback(server) { builder.no_proxy() } else { builder };
     Ok(builder.user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION"))).build()?)
 }
 
@@ -61,6 +68,10 @@ pub fn send<T>(
     }
 }
 
+fn is_loopback(url: &Url) -> bool {
+    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}
+
 /// The status, any wait that was asked for, and the body up to just past the limit.
 fn exchange(request: RequestBuilder, most_bytes: usize) -> Result<(StatusCode, Option<Duration>, Vec<u8>)> {
     let response = request.send().map_err(|error| Error::from(error.without_url()))?;
@@ -76,6 +87,10 @@ fn wait_asked(header: &str, now: DateTime<Utc>) -> Option<Duration> {
     let until = || Some((DateTime::parse_from_rfc2822(header).ok()?.to_utc() - now).to_std().unwrap_or_default());
     header.parse().ok().map(Duration::from_secs).or_else(until)
 }
+
+/// For work that no person waits for.
+pub const PATIENT: Duration = Duration::from_secs(60);
+pub const BRIEF: Duration = Duration::from_secs(10);
 
 const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);

@@ -1,5 +1,6 @@
-//! Clients for other people's servers. Only `pull` and `trust add --ens` use them; no verification does.
+//! Clients for other people's servers. No verification uses them.
 
+pub(crate) mod authority;
 pub mod ens;
-mod http;
+pub(crate) mod http;
 pub mod runback;

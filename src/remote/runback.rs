@@ -55,7 +55,8 @@ impl Runback {
         let is_usable = key.len() >= 16 && key.bytes().all(|byte| byte.is_ascii_graphic());
         ensure!(is_usable, "the Runback key must be one word of at least 16 characters, such as rb_live_…");
         ensure!(!address.contains(&key), "the address must not hold the key");
-        Ok(Self { base: base_url(address)?, key, client: http::client()? })
+        let base = base_url(address)?;
+        Ok(Self { client: http::client(&base, http::PATIENT)?, base, key })
     }
 
     /// The form under which a deployment is remembered.

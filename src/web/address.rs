@@ -6,7 +6,7 @@ use std::{
     str::FromStr,
 };
 
-use oauth2::url::Url;
+use reqwest::Url;
 
 use crate::app::Token;
 

@@ -1,19 +1,18 @@
 //! Single sign-on through OpenID Connect: the authorization code flow with PKCE, state and nonce.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
-use oauth2::reqwest::{self, blocking::Client};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, IssuerUrl,
     Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
     core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims},
 };
+use reqwest::blocking::Client;
 
 use super::PublicUrl;
 use crate::{
     app::{Refused, portal::ProviderIdentity},
     digest::Digest,
+    remote::http,
 };
 
 pub struct Provider {
@@ -35,14 +34,14 @@ type Discovered =
 impl Provider {
     pub fn new(issuer: String, client_id: String, client_secret: Option<String>) -> Result<Self> {
         let issuer = IssuerUrl::new(issuer).context("the issuer is not a URL")?;
-        let is_loopback = matches!(issuer.url().host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        ensure!(issuer.url().scheme() == "https" || is_loopback, "the issuer must use https");
+        ensure!(http::is_private(issuer.url()), "the issuer must use https");
         Ok(Self { issuer, client_id: ClientId::new(client_id), client_secret: client_secret.map(ClientSecret::new) })
     }
 
     /// Where to send the browser, and what it must bring back.
     pub(super) fn begin(&self, site: &PublicUrl) -> Result<(String, Attempt)> {
-        let (client, (challenge, verifier)) = (self.discover(site, &http()?)?, PkceCodeChallenge::new_random_sha256());
+        let client = self.discover(site, &http::client(self.issuer.url(), http::BRIEF)?)?;
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let request =
             client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random);
         let (url, state, nonce) = request.add_scope(Scope::new("email".into())).set_pkce_challenge(challenge).url();
@@ -63,7 +62,7 @@ impl Provider {
             Digest::of(state) == Digest::of(&attempt.state),
             "this sign-in was started in another browser or tab; try again",
         )?;
-        let http = http()?;
+        let http = http::client(self.issuer.url(), http::BRIEF)?;
         let client = self.discover(site, &http)?;
         let exchange = client.exchange_code(AuthorizationCode::new(code.into()))?;
         let tokens = exchange
@@ -96,9 +95,4 @@ impl Provider {
         let client = CoreClient::from_provider_metadata(metadata, self.client_id.clone(), self.client_secret.clone());
         Ok(client.set_redirect_uri(RedirectUrl::new(format!("{site}/sign-in/sso/callback"))?))
     }
-}
-
-/// Following a redirect could send the client secret somewhere else.
-fn http() -> Result<Client> {
-    Ok(Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(Duration::from_secs(10)).build()?)
 }

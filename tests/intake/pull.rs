@@ -56,6 +56,13 @@ fn runs(count: i64) -> Vec<Run> {
 }
 
 #[test]
+fn a_key_for_this_machine_is_not_handed_to_a_proxy() {
+    let (mut server, runback) = (workspace(), Runback::holding(runs(1)));
+    server.sandbox.environment.push(("http_proxy".into(), loopback::serve(|_| Answer::new(403, ""))));
+    assert_eq!(pull(&server, &runback, "").exits(0).json()["new"], 1);
+}
+
+#[test]
 fn every_run_is_copied_once_through_shifting_pages_and_failures() {
     // Threes share a start, and one instant has more runs than a page.
     let start = |number: i64| if (30..55).contains(&number) { july(10) } else { july(number / 3) };

@@ -20,7 +20,8 @@ pub enum Call {
 
 impl Node {
     pub fn at_latest_block(endpoint: &str) -> Result<Self> {
-        let node = Self { url: http::secure_url(endpoint)?, client: http::client()?, block: 0 };
+        let url = http::secure_url(endpoint)?;
+        let node = Self { client: http::client(&url, http::PATIENT)?, url, block: 0 };
         let chain = node.number("eth_chainId")?;
         ensure!(chain == 1, "the endpoint serves chain {chain}, and ENS is on Ethereum's mainnet, chain 1");
         Ok(Self { block: node.number("eth_blockNumber")?, ..node })
