@@ -10,6 +10,7 @@ pub mod sdk;
 
 use std::pin::Pin;
 
+use actix_web::http::StatusCode;
 use anyhow::Result;
 pub use public::{key, keys, verify};
 use serde::{Serialize, de::DeserializeOwned};
@@ -39,6 +40,25 @@ impl From<Checkpoint> for Head {
     fn from(Checkpoint { workspace, size, head, root, signature }: Checkpoint) -> Self {
         let (workspace, signature) = (workspace.to_string(), const_hex::encode(signature.0));
         Self { workspace, size, head: head.to_string(), root: root.to_string(), signature }
+    }
+}
+
+/// What a submission added, with a head that covers it.
+#[derive(Serialize, ToSchema)]
+struct Stored<T> {
+    #[serde(flatten)]
+    outcome: T,
+    head: Head,
+    /// Only with status 422.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+impl<T: Serialize> Stored<T> {
+    /// `error` says that a part was refused, though the rest is durable.
+    fn reply(outcome: T, head: Checkpoint, error: Option<String>) -> Result<Reply> {
+        let status = if error.is_some() { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
+        Ok(Reply::json(&Self { outcome, head: head.into(), error })?.with_status(status))
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::future::ready;
 
-use actix_web::http::StatusCode;
 use anyhow::Result;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Eventual, Head};
+use super::{Eventual, Stored};
 use crate::{
     app::{
         ImportReport, Refused,
@@ -21,23 +20,13 @@ use crate::{
     },
 };
 
-#[derive(Serialize, ToSchema)]
-struct Imported {
-    #[serde(flatten)]
-    report: ImportReport,
-    head: Head,
-    /// Only with status 422.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
-}
-
 /// Submit records and receipts
 ///
 /// The body is one record, JSON Lines, an array or a ZIP, and may be gzipped. A record that fails its checks is kept
 /// as an exception. Sending the same records again adds nothing.
 #[utoipa::path(post, path = "/api/records", request_body(content = Object), responses(
-    (status = 200, description = "Every record is durable, and the head covers it", body = Imported),
-    (status = 422, description = "Part was unreadable. The rest is durable", body = Imported),
+    (status = 200, description = "Every record is durable, and the head covers it", body = Stored<ImportReport>),
+    (status = 422, description = "Part was unreadable. The rest is durable", body = Stored<ImportReport>),
 ))]
 pub fn submit(request: &Request, submitter: &Submitter) -> Result<Eventual> {
     request.body.content.unpacked(|content| match &content.held {
@@ -56,8 +45,7 @@ pub fn submit(request: &Request, submitter: &Submitter) -> Result<Eventual> {
 fn reply(Submitted { outcome: report, head }: Submitted<ImportReport>) -> Result<Reply> {
     let error = (report.counts.unreadable > 0)
         .then(|| "Part of the request could not be read, as `problems` says. The rest was kept".to_owned());
-    let status = if error.is_some() { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
-    Ok(Reply::json(&Imported { report, head: head.into(), error })?.with_status(status))
+    Stored::reply(report, head, error)
 }
 
 #[derive(Serialize, ToSchema)]

@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Eventual, Failure, Head};
+use super::{Eventual, Failure, Stored};
 use crate::{
     app::{
         Ingested,
@@ -15,14 +15,10 @@ use crate::{
 };
 
 #[derive(Serialize, ToSchema)]
-struct EventsStored {
+struct Events {
     ok: bool,
     #[serde(flatten)]
     outcome: Ingested,
-    head: Head,
-    /// Only with status 422.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
 }
 
 /// Send a run's events, as Runback's SDKs do
@@ -30,8 +26,8 @@ struct EventsStored {
 /// The body is `{"events": [...]}`. Each event needs `run_id`, `span_id` and `seq`. A run is signed and sealed when
 /// it is complete, or has been idle for a while.
 #[utoipa::path(post, path = "/api/ingest", request_body(content = Object), responses(
-    (status = 200, description = "Every event is durable. The head covers the runs that are sealed", body = EventsStored),
-    (status = 422, description = "Some events were refused. The others are durable", body = EventsStored),
+    (status = 200, description = "Every event is durable. The head covers the runs that are sealed", body = Stored<Events>),
+    (status = 422, description = "Some events were refused. The others are durable", body = Stored<Events>),
 ))]
 pub fn ingest(request: &Request, submitter: &Submitter) -> Result<Eventual> {
     let idle = request.site.settings.idle_limit;
@@ -40,8 +36,7 @@ pub fn ingest(request: &Request, submitter: &Submitter) -> Result<Eventual> {
     Ok(Box::pin(async {
         let Submitted { outcome, head } = ticket.redeem().await?;
         let error = outcome.problems.first().map(|cause| format!("{cause}. The other events were kept"));
-        let status = if error.is_some() { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
-        Ok(Reply::json(&EventsStored { ok: error.is_none(), outcome, head: head.into(), error })?.with_status(status))
+        Stored::reply(Events { ok: error.is_none(), outcome }, head, error)
     }))
 }
 

@@ -5,22 +5,16 @@ use std::fs;
 use anyhow::Result;
 use askama::Template;
 
-use super::{fingerprint, take_turn};
+use super::Test;
 use crate::{
-    app::{
-        Refused,
-        portal::{StoredPack, Viewer},
-    },
+    app::{Refused, portal::Viewer},
     digest::Digest,
     fieldwork::reconcile::{Agreement, Counts, IdList, Line, ListError, Reconciliation, workbook},
     ledger::Content,
     text::capitalised,
     web::{
         frame::{Badge, Frame},
-        pages::{
-            packs::{PackRow, file_stem},
-            problem::show_again,
-        },
+        pages::packs::PackRow,
         reply::{Reply, XLSX},
         request::{Fields, Request},
     },
@@ -34,7 +28,7 @@ const MOST_LISTED: usize = 100;
 #[template(path = "portal/reconcile.html")]
 struct Page<'a> {
     frame: Frame<'a>,
-    row: PackRow,
+    row: &'a PackRow,
     has_texts: bool,
     form: &'a Fields,
     compared: Option<Compared<'a>>,
@@ -50,21 +44,21 @@ struct Compared<'a> {
 }
 
 pub fn form(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    render(request, &viewer.pack(request.segment("pack")?)?, None, None)
+    render(&Test::new(request, viewer)?, None, None)
 }
 
 pub fn compare(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    let (pack, form) = (viewer.pack(request.segment("pack")?)?, request.form());
-    let attempt = || {
+    let (test, form) = (Test::new(request, viewer)?, request.form());
+    let compare = |pin| {
         let upload = request.body.files.first().ok_or_else(|| Refused("choose a CSV or XLSX file".into()))?;
-        let (_seat, bytes, field) = (take_turn(request, viewer)?, fs::read(&upload.path)?, form.filled("field"));
+        let (bytes, field) = (fs::read(&upload.path)?, form.filled("field"));
         let list = IdList::read(&bytes, form.filled("column"), field).map_err(|error| match error {
             ListError::SeveralColumns(_) => Refused("the list has several columns; give the heading of the ids".into()),
             other => Refused(format!("could not read {}: {other}", upload.name)),
         })?;
-        let tested = viewer.reconcile(pack.closing, fingerprint(request)?, list, field)?;
+        let tested = viewer.reconcile(test.pack(), pin, list, field)?;
         let (found, source) = (tested.found(), format!("{}, SHA-256 {}", upload.name, Digest::of(&bytes)));
-        viewer.keep_workbook(pack.closing, &workbook(tested.subject(), &source, found)?)?;
+        viewer.keep_workbook(test.pack(), &workbook(tested.subject(), &source, found)?)?;
 
         let (mut differences, mut is_cut) = (Vec::new(), false);
         for (result, tone, label) in [
@@ -79,33 +73,23 @@ pub fn compare(request: &Request, viewer: &Viewer) -> Result<Reply> {
             is_cut |= lines.next().is_some();
         }
         let (counts, is_pinned) = (found.counts(), tested.subject().pack.is_pinned);
-        render(
-            request,
-            &pack,
-            Some(Compared { name: &upload.name, found, counts, is_pinned, differences, is_cut }),
-            None,
-        )
+        render(&test, Some(Compared { name: &upload.name, found, counts, is_pinned, differences, is_cut }), None)
     };
-    attempt().or_else(|error| show_again(error, |message| render(request, &pack, None, Some(message))))
+    test.run(compare, |message| render(&test, None, Some(message)))
 }
 
 pub fn download_workbook(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    let pack = viewer.pack(request.segment("pack")?)?;
-    let file = viewer.download_workbook(pack.closing)?;
-    Ok(Reply::file(XLSX, file).saved_as(&format!("{}-reconciliation", file_stem(&pack)), "xlsx"))
+    let test = Test::new(request, viewer)?;
+    let file = viewer.download_workbook(test.pack())?;
+    Ok(Reply::file(XLSX, file).saved_as(&test.file_name("reconciliation"), "xlsx"))
 }
 
-fn render(
-    request: &Request,
-    pack: &StoredPack,
-    compared: Option<Compared<'_>>,
-    problem: Option<&str>,
-) -> Result<Reply> {
+fn render(test: &Test<'_>, compared: Option<Compared<'_>>, problem: Option<&str>) -> Result<Reply> {
     Reply::page(&Page {
-        frame: Frame::new(request, "/packs", "Reconcile a list").with_problem(problem),
-        row: PackRow::new(pack.clone()),
-        has_texts: pack.terms.content == Content::Full,
-        form: request.form(),
+        frame: Frame::new(test.request, "/packs", "Reconcile a list").with_problem(problem),
+        row: &test.row,
+        has_texts: test.row.pack.terms.content == Content::Full,
+        form: test.request.form(),
         compared,
     })
 }

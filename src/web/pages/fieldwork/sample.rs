@@ -3,19 +3,17 @@
 use anyhow::Result;
 use askama::Template;
 
-use super::{fingerprint, take_turn};
+use super::Test;
 use crate::{
     app::{
         Refused,
-        portal::{StoredPack, Tested, Viewer},
+        portal::{Tested, Viewer},
     },
+    digest::Digest,
     fieldwork::sample::{Draw, Evaluation, Item, Percent, Plan, Sample, StatisticsError, Workpaper, workpaper},
     web::{
         frame::{Badge, Frame},
-        pages::{
-            packs::{PackRow, file_stem},
-            problem::show_again,
-        },
+        pages::packs::{PackRow, file_stem},
         reply::{Reply, XLSX},
         request::{Fields, Request},
     },
@@ -25,7 +23,7 @@ use crate::{
 #[template(path = "portal/sample.html")]
 struct Page<'a> {
     frame: Frame<'a>,
-    row: PackRow,
+    row: &'a PackRow,
     file_name: String,
     form: &'a Fields,
     sees_content: bool,
@@ -53,12 +51,12 @@ struct Order {
 }
 
 pub fn form(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    render(request, viewer, &viewer.pack(request.segment("pack")?)?, None, None)
+    render(&Test::new(request, viewer)?, None, None)
 }
 
 pub fn draw(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    submit(request, viewer, |pack, order| {
-        let tested = viewer.draw_sample(pack.closing, fingerprint(request)?, &order.draw)?;
+    submit(request, viewer, |test, order, pin| {
+        let tested = viewer.draw_sample(test.pack(), pin, &order.draw)?;
         let sample = tested.found();
         let count = sample.items.len() as u64;
         let mut deviations: Vec<_> = (0..=count.min(3)).chain(order.deviations).collect();
@@ -81,51 +79,45 @@ pub fn draw(request: &Request, viewer: &Viewer) -> Result<Reply> {
             erased: viewer.erased_among(sample)?,
             limits: deviations.into_iter().map(limit).collect::<Result<_, Refused>>()?,
         };
-        render(request, viewer, pack, Some(drawn), None)
+        render(test, Some(drawn), None)
     })
 }
 
 pub fn download_workpaper(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    submit(request, viewer, |pack, order| {
-        let tested = viewer.draw_sample(pack.closing, fingerprint(request)?, &order.draw)?;
+    submit(request, viewer, |test, order, pin| {
+        let tested = viewer.draw_sample(test.pack(), pin, &order.draw)?;
         let evaluation = order.deviations.map(|found| order.evaluate(found, &tested)).transpose()?;
         let (subject, sample, Order { draw, plan, confidence, .. }) = (tested.subject(), tested.found(), order);
         let paper = workpaper(&Workpaper { subject, draw, plan: *plan, confidence: *confidence, sample, evaluation })?;
-        viewer.note_workpaper_downloaded(pack.closing)?;
-        Ok(Reply::new(XLSX, paper).saved_as(&format!("{}-workpaper", file_stem(pack)), "xlsx"))
+        viewer.note_workpaper_downloaded(test.pack())?;
+        Ok(Reply::new(XLSX, paper).saved_as(&test.file_name("workpaper"), "xlsx"))
     })
 }
 
 pub fn download_records(request: &Request, viewer: &Viewer) -> Result<Reply> {
-    submit(request, viewer, |pack, order| {
-        let records = viewer.disclose(pack.closing, &order.draw)?;
-        Ok(Reply::file("application/x-ndjson", records).saved_as(&format!("{}-drawn", file_stem(pack)), "jsonl"))
+    submit(request, viewer, |test, order, _| {
+        let records = viewer.disclose(test.pack(), &order.draw)?;
+        Ok(Reply::file("application/x-ndjson", records).saved_as(&test.file_name("drawn"), "jsonl"))
     })
 }
 
-fn submit(request: &Request, viewer: &Viewer, act: impl FnOnce(&StoredPack, &Order) -> Result<Reply>) -> Result<Reply> {
-    let pack = viewer.pack(request.segment("pack")?)?;
-    let attempt = || {
-        // Working out a size takes time too.
-        let _seat = take_turn(request, viewer)?;
-        act(&pack, &Order::read(request.form())?)
-    };
-    attempt().or_else(|error| show_again(error, |message| render(request, viewer, &pack, None, Some(message))))
-}
-
-fn render(
+/// The order is read within the test's turn, since working out a size takes time too.
+fn submit(
     request: &Request,
     viewer: &Viewer,
-    pack: &StoredPack,
-    drawn: Option<Drawn<'_>>,
-    problem: Option<&str>,
+    act: impl FnOnce(&Test<'_>, &Order, Option<Digest>) -> Result<Reply>,
 ) -> Result<Reply> {
+    let test = Test::new(request, viewer)?;
+    test.run(|pin| act(&test, &Order::read(request.form())?, pin), |message| render(&test, None, Some(message)))
+}
+
+fn render(test: &Test<'_>, drawn: Option<Drawn<'_>>, problem: Option<&str>) -> Result<Reply> {
     Reply::page(&Page {
-        frame: Frame::new(request, "/packs", "Draw a sample").with_problem(problem),
-        row: PackRow::new(pack.clone()),
-        file_name: file_stem(pack),
-        form: request.form(),
-        sees_content: viewer.sees_content(),
+        frame: Frame::new(test.request, "/packs", "Draw a sample").with_problem(problem),
+        row: &test.row,
+        file_name: file_stem(&test.row.pack),
+        form: test.request.form(),
+        sees_content: test.viewer.sees_content(),
         drawn,
     })
 }
