@@ -88,6 +88,11 @@ impl Period {
         self.start <= other.start && other.end <= self.end
     }
 
+    /// Its last instant, or `now` if that is earlier.
+    pub fn horizon(&self, now: Timestamp) -> Timestamp {
+        now.min(self.end.plus(-TimeDelta::nanoseconds(1)))
+    }
+
     pub fn days(&self) -> impl Iterator<Item = NaiveDate> + use<> {
         let last_day = self.last_day;
         self.first_day.iter_days().take_while(move |day| *day <= last_day)

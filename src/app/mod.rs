@@ -43,7 +43,7 @@ pub use token::Token;
 pub use trust::{TrustRequest, Trusted};
 pub use workspace::Workspace;
 
-pub use crate::report::{daily_chart, day_range};
+pub use crate::report::{daily_chart, silent_days};
 pub use crate::store::{ClockJump, Loss, Pending, PulledRun, StoredPack, TokenRow, Trust};
 use crate::timestamp::Timestamp;
 

@@ -32,8 +32,7 @@ impl Workspace {
         let mut settings = earlier.clone();
         change(&mut settings);
         let frameworks = self.frameworks_under(&settings)?;
-        let control =
-            |id: &String| frameworks.iter().flat_map(|framework| &framework.controls).find(|control| control.id == *id);
+        let control = |id: &str| Framework::control_in(&frameworks, id);
         if settings.frameworks != earlier.frameworks {
             settings.intervals.retain(|id, _| control(id).is_some_and(|control| control.within_hours.is_some()));
             settings.starts.retain(|id, _| control(id).is_some_and(|control| control.unconfirmed_from.is_some()));

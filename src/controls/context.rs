@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::NaiveDate;
 
 use super::{
     derived,
@@ -56,7 +56,7 @@ impl<'a> std::ops::Deref for Known<'a> {
 impl<'a> Known<'a> {
     pub fn new(context: Context<'a>) -> Self {
         let (book, calendar) = (context.book, context.workspace.calendar);
-        let horizon = context.as_at.min(context.terms.period.end.plus(-TimeDelta::nanoseconds(1)));
+        let horizon = context.terms.period.horizon(context.as_at);
         let named = |history: &'a [Version]| Some((history[0].row.agent()?, history));
         let mut known = Self {
             horizon,

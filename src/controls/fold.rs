@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     ledger::{SeqRanges, audit::Audited},
-    register::{Audience, Life, Register, Row, Version, When},
+    register::{Audience, Register, Row, Version, When},
     text::shortened,
 };
 
@@ -152,8 +152,9 @@ impl<'a> Running<'a> {
             _ => None,
         });
         let required = required.min();
-        let supporting = control.supporting_document.as_ref().filter(|_| known.terms.agents.is_empty());
-        result.document = required.or(supporting.map(|_| documents.for_period(None)));
+        // A pack for some agents holds no documents, so it cannot say whether a supporting one was supplied.
+        let (needs_support, shows_documents) = (control.supporting_document.is_some(), known.terms.agents.is_empty());
+        result.document = required.or((needs_support && shows_documents).then(|| documents.for_period(None)));
         let lacks_document = required.is_some_and(|state| state != Documented::Supplied)
             || result.open_items.contains_key(&Reason::NoDocument);
 
@@ -166,8 +167,10 @@ impl<'a> Running<'a> {
             _ if lacks_document => (Status::NeedsDocument, None),
             _ if result.open > 0 => (Status::Open, None),
             _ if !beyond.is_empty() => (Status::NoEvidence, Some(Why::BeyondScope)),
-            _ if result.passed > 0 || required.is_some() => (Status::Pass, None),
-            _ => (Status::NoEvidence, None),
+            _ if result.passed == 0 && required.is_none() => (Status::NoEvidence, None),
+            _ if needs_support && !shows_documents => (Status::NoEvidence, Some(Why::BeyondScope)),
+            _ if result.document.is_some_and(|state| state != Documented::Supplied) => (Status::NeedsDocument, None),
+            _ => (Status::Pass, None),
         };
         result.document.take_if(|_| result.result == Status::NotApplicable);
         result
@@ -199,13 +202,12 @@ fn record_exhibit(&Case { record, system, known, .. }: &Case<'_>, reason: Reason
 }
 
 fn row_exhibit(Version { seq, row, .. }: &Version, known: &Known<'_>) -> Exhibit {
-    let (Life::Event(dated_by) | Life::Standing { from: dated_by, .. }) = row.register.schema().life;
     let detail = row.text("title").or(row.text("provider")).map(|text| shortened(text, 160));
     Exhibit {
         seq: *seq,
         id: Some(row.title(known.calendar())),
         agent: row.agent().map(String::from),
-        at: row.when(dated_by),
+        at: row.dated(),
         detail,
     }
 }

@@ -1,7 +1,7 @@
 //! A framework file: its editions, and for each control a citation and a rule.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::LazyLock,
 };
 
@@ -69,7 +69,7 @@ pub struct Control {
     pub(super) binds: Filter,
     /// What "timely" means here. The law gives no number, so the operator may set another.
     pub within_hours: Option<u32>,
-    /// What would show the part of the requirement that the rules do not test. It is reported beside the result.
+    /// What would show the part of the requirement that the rules do not test. The control cannot pass without it.
     pub supporting_document: Option<String>,
     #[serde(default, rename = "rule")]
     pub rules: Vec<Rule>,
@@ -117,10 +117,18 @@ impl Framework {
         Ok(Self { text, ..framework })
     }
 
+    pub fn controls_of(frameworks: &[Self]) -> impl Iterator<Item = &Control> {
+        frameworks.iter().flat_map(|framework| &framework.controls)
+    }
+
+    pub fn control_in<'a>(frameworks: &'a [Self], id: &str) -> Option<&'a Control> {
+        Self::controls_of(frameworks).find(|control| control.id == id)
+    }
+
     /// Fails if the frameworks of one pack share an id, one refers to a control that none has, or an interval is set
     /// for a control that has none.
     pub fn check_together(frameworks: &[Self], intervals: &BTreeMap<String, u32>) -> Result<(), String> {
-        let controls = || frameworks.iter().flat_map(|framework| &framework.controls);
+        let controls = || Self::controls_of(frameworks);
         let mut ids = frameworks.iter().map(|framework| &framework.id).chain(controls().map(|control| &control.id));
         let mut seen = HashSet::new();
         if let Some(id) = ids.find(|id| !seen.insert(*id)) {
@@ -128,7 +136,7 @@ impl Framework {
         }
         let mut supporters =
             frameworks.iter().flat_map(|framework| &framework.references).flat_map(|reference| &reference.supported_by);
-        if let Some(id) = supporters.find(|id| controls().all(|control| control.id != **id)) {
+        if let Some(id) = supporters.find(|id| Self::control_in(frameworks, id).is_none()) {
             return Err(format!("a reference is supported by {id}, but there is no such control"));
         }
         let timed: Vec<_> =
@@ -143,13 +151,20 @@ impl Framework {
     pub fn inputs(frameworks: &[Self], intervals: &BTreeMap<String, u32>) -> BTreeMap<Register, u32> {
         let mut inputs =
             BTreeMap::from([Register::System, Register::Document, Register::Response].map(|register| (register, 0)));
-        for control in frameworks.iter().flat_map(|framework| &framework.controls) {
+        for control in Self::controls_of(frameworks) {
             let hours = intervals.get(&control.id).copied().or(control.within_hours).unwrap_or_default();
             for (register, days) in control.rules.iter().flat_map(|rule| rule.inputs(hours)) {
                 inputs.entry(register).and_modify(|known| *known = days.max(*known)).or_insert(days);
             }
         }
         inputs
+    }
+
+    /// The registers from which the frameworks' clocks follow.
+    pub fn clock_inputs(frameworks: &[Self]) -> BTreeSet<Register> {
+        let rules = Self::controls_of(frameworks).flat_map(|control| &control.rules);
+        let inputs = rules.filter(|rule| matches!(rule, Rule::Deadline(_))).flat_map(|rule| rule.inputs(0));
+        inputs.map(|(register, _)| register).chain([Register::System]).collect()
     }
 
     pub fn reference(&self) -> FrameworkRef {

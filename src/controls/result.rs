@@ -107,11 +107,39 @@ impl Tally {
 }
 
 impl ControlResult {
-    /// The result for people. A document's presence is all that was tested, so it is never called a pass.
+    /// The result for people.
     pub fn label(&self) -> &'static str {
+        if self.result == Status::Pass { self.pass_label() } else { self.result.label() }
+    }
+
+    /// Where a document's presence is all that was tested, that is never called a pass.
+    pub fn pass_label(&self) -> &'static str {
         let is_on_paper =
             self.population == 0 || self.control.rules.iter().all(|rule| matches!(rule, Rule::Document { .. }));
-        if is_on_paper && self.result == Status::Pass { Documented::Supplied.label() } else { self.result.label() }
+        if is_on_paper { Documented::Supplied.label() } else { Status::Pass.label() }
+    }
+
+    /// Every label, worst first, with its status and how many of these results have it.
+    pub fn count_by_label<'a>(results: impl IntoIterator<Item = &'a Self>) -> [(Status, &'static str, usize); 7] {
+        use Status::{Exception, NeedsDocument, NoEvidence, NotApplicable, Open, Pass};
+        let given: Vec<_> = results.into_iter().map(Self::label).collect();
+        let plain = |status: Status| (status, status.label());
+        let on_paper = (Pass, Documented::Supplied.label());
+        [
+            plain(Exception),
+            plain(NeedsDocument),
+            plain(Open),
+            plain(NoEvidence),
+            on_paper,
+            plain(Pass),
+            plain(NotApplicable),
+        ]
+        .map(|(status, label)| (status, label, given.iter().filter(|given| **given == label).count()))
+    }
+
+    /// Each clock of these results, with the result that it belongs to.
+    pub fn clocks_of(results: &[Self]) -> impl Iterator<Item = (&Self, &Clock)> {
+        results.iter().flat_map(|result| result.clocks.iter().map(move |clock| (result, clock)))
     }
 
     /// Such as `9 tested, 2 failing`.
@@ -149,9 +177,6 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] =
-        [Self::Exception, Self::NeedsDocument, Self::Open, Self::NoEvidence, Self::Pass, Self::NotApplicable];
-
     pub fn label(self) -> &'static str {
         match self {
             Self::Pass => "Pass",

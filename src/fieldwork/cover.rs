@@ -4,7 +4,7 @@ use crate::{
     digest::Digest,
     keys::Verdict,
     pack::Verified,
-    sheet::{Cell, Column, Worksheet},
+    sheet::{Cell, Worksheet},
 };
 
 /// The pack that a workbook is about.
@@ -43,16 +43,8 @@ pub fn cover(Subject { pack, verdict, sha256 }: Subject<'_>, facts: Vec<(&str, S
     ];
     let to_fill_in = ["Conclusion", "Prepared by, and date", "Reviewed by, and date"].map(|name| (name, String::new()));
     let rows = about_pack.into_iter().chain(facts).chain(to_fill_in);
-    Worksheet {
-        name: "Summary".into(),
-        columns: columns(&[("Subject", 36), ("Value", 100)]),
-        rows: rows.map(|(name, value)| vec![text(name), Cell::Text(value)]).collect(),
-    }
-}
-
-pub fn columns(titles_and_widths: &[(&str, u16)]) -> Vec<Column> {
-    let column = |&(title, width): &(&str, u16)| Column { title: title.into(), width, choices: Vec::new() };
-    titles_and_widths.iter().map(column).collect()
+    let rows = rows.map(|(name, value)| vec![text(name), Cell::Text(value)]);
+    Worksheet::new("Summary", &[("Subject", 36), ("Value", 100)], rows)
 }
 
 pub fn text(value: impl ToString) -> Cell {

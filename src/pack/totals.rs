@@ -153,6 +153,21 @@ impl Totals {
     }
 }
 
+impl AgentTotals {
+    /// The figures of a table of agents, each with its heading.
+    pub fn counts(&self) -> [(&'static str, u64); 6] {
+        let RecordCounts { total, valid, unverified, invalid, .. } = self.records;
+        [
+            ("Records", total),
+            ("Valid", valid),
+            ("Unverified", unverified),
+            ("Invalid", invalid),
+            ("Failures", self.errored),
+            ("Blocks", self.policy_blocks),
+        ]
+    }
+}
+
 impl RecordCounts {
     pub fn add(&mut self, verdict: Verdict) {
         self.total += 1;

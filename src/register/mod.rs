@@ -53,6 +53,14 @@ pub struct Schema {
     pub fields: &'static [Field],
 }
 
+impl Schema {
+    /// The field that says when a row happened, or began.
+    pub fn dated_by(&self) -> &'static str {
+        let (Life::Event(field) | Life::Standing { from: field, .. }) = self.life;
+        field
+    }
+}
+
 /// Which periods a row belongs to.
 #[derive(Clone, Copy)]
 pub enum Life {

@@ -90,10 +90,14 @@ impl Row {
         self.values(field.name).iter().map(|value| field.label_of(value)).collect::<Vec<_>>().join("; ")
     }
 
+    /// When it happened, or began.
+    pub fn dated(&self) -> Option<When> {
+        self.when(self.register.schema().dated_by())
+    }
+
     /// The time that the row claims, which decides the packs that hold it. One that claims none is in them all.
     pub fn claimed_at(&self, calendar: Calendar) -> Timestamp {
-        let (Life::Event(field) | Life::Standing { from: field, .. }) = self.register.schema().life;
-        self.when(field).map_or(Timestamp::EPOCH, |when| when.earliest(calendar))
+        self.dated().map_or(Timestamp::EPOCH, |when| when.earliest(calendar))
     }
 
     pub fn belongs_to(&self, period: &Period, calendar: Calendar) -> bool {

@@ -12,10 +12,9 @@ impl Register {
     /// A second worksheet says what each column takes.
     pub fn xlsx_template(self) -> Result<Vec<u8>, SheetError> {
         let labels = |kind: FieldKind| kind.options().iter().map(|(_, label)| label.to_string()).collect::<Vec<_>>();
-        let column = |title: &str, width, choices| Column { title: title.into(), width, choices };
-        let columns = self
-            .columns()
-            .map(|field| column(field.label, 24, if field.kind.is_list() { Vec::new() } else { labels(field.kind) }));
+        let choices = |kind: FieldKind| if kind.is_list() { Vec::new() } else { labels(kind) };
+        let columns =
+            self.columns().map(|field| Column { title: field.label.into(), width: 24, choices: choices(field.kind) });
         let guide = self.columns().map(|field| {
             let takes = match field.kind {
                 FieldKind::Line | FieldKind::Paragraph => "Text".into(),
@@ -33,11 +32,10 @@ impl Register {
                 .map(Cell::Text)
                 .into()
         });
-        let guide_columns =
-            [("Column", 40), ("Takes", 60), ("Help", 70)].map(|(title, width)| column(title, width, Vec::new()));
+
         sheet::workbook(&[
             Worksheet { name: self.schema().title.into(), columns: columns.collect(), rows: Vec::new() },
-            Worksheet { name: "Guide".into(), columns: guide_columns.into(), rows: guide.collect() },
+            Worksheet::new("Guide", &[("Column", 40), ("Takes", 60), ("Help", 70)], guide),
         ])
     }
 }

@@ -9,7 +9,7 @@ mod readme;
 mod trust_sheet;
 mod workbook;
 
-pub use content::day_range;
+pub use content::silent_days;
 pub use trust_sheet::render as trust_sheet;
 
 use crate::pack::{Documents, Manifest, Summary};

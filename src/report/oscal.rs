@@ -76,12 +76,9 @@ fn observation(summary: &Summary, result: &ControlResult) -> Value {
     })
 }
 
-/// OSCAL has two states. Anything short of a tested pass with all its documents stays an observation.
+/// OSCAL has two states. Anything short of a pass by all that was tested stays an observation.
 fn finding(summary: &Summary, result: &ControlResult) -> Option<Value> {
-    let is_whole = result.passed > 0
-        && result.passed == result.population
-        && result.label() == Status::Pass.label()
-        && result.document.is_none_or(|state| state == crate::controls::Documented::Supplied);
+    let is_whole = result.passed == result.population && result.label() == Status::Pass.label();
     let state = match result.result {
         Status::Exception => "not-satisfied",
         Status::Pass if is_whole => "satisfied",

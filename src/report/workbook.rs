@@ -3,9 +3,9 @@
 use super::content::period_in_words;
 use crate::{
     controls::ControlResult,
-    pack::Summary,
+    pack::{AgentTotals, Summary},
     register::{Register, Version},
-    sheet::{self, Cell, Column, SheetError, Worksheet},
+    sheet::{self, Cell, SheetError, Worksheet},
     text::visible,
 };
 
@@ -31,7 +31,7 @@ fn about(summary: &Summary) -> Worksheet {
         ("Checking", "This workbook is signed with the pack, but tickmark verify does not recompute it.".into()),
     ];
     rows.extend(summary.cautions().into_iter().map(|caution| ("Caution", caution)));
-    worksheet(
+    Worksheet::new(
         "About",
         &[("Item", 18), ("Value", 100)],
         rows.into_iter().map(|(item, value)| vec![text(item), text(value)]),
@@ -74,7 +74,7 @@ fn controls(summary: &Summary) -> Worksheet {
         ("Asserted", 10),
         ("Rule", 100),
     ];
-    worksheet("Controls", &columns, summary.controls.iter().map(row))
+    Worksheet::new("Controls", &columns, summary.controls.iter().map(row))
 }
 
 fn exceptions(summary: &Summary) -> Worksheet {
@@ -92,13 +92,16 @@ fn exceptions(summary: &Summary) -> Worksheet {
             })
         })
     });
-    worksheet("Exceptions", &[("Control", 22), ("Kind", 11), ("Finding", 70), ("Count", 10), ("Entries", 60)], rows)
+    Worksheet::new(
+        "Exceptions",
+        &[("Control", 22), ("Kind", 11), ("Finding", 70), ("Count", 10), ("Entries", 60)],
+        rows,
+    )
 }
 
 fn clocks(summary: &Summary) -> Worksheet {
     let calendar = summary.manifest.workspace.calendar;
-    let rows = summary.controls.iter().flat_map(|result| result.clocks.iter().map(move |clock| (result, clock)));
-    let rows = rows.map(|(result, clock)| {
+    let rows = ControlResult::clocks_of(&summary.controls).map(|(result, clock)| {
         let done = clock.done.map(|done| done.local(calendar)).unwrap_or_default();
         let words = [
             result.id.as_str(),
@@ -121,33 +124,18 @@ fn clocks(summary: &Summary) -> Worksheet {
         ("Done", 18),
         ("Result", 13),
     ];
-    worksheet("Deadlines", &columns, rows)
+    Worksheet::new("Deadlines", &columns, rows)
 }
 
 fn agents(summary: &Summary) -> Worksheet {
     let rows = summary.manifest.totals.agents.iter().map(|(name, agent)| {
-        let counts = [
-            agent.records.total,
-            agent.records.valid,
-            agent.records.unverified,
-            agent.records.invalid,
-            agent.errored,
-            agent.policy_blocks,
-        ];
+        let counts = agent.counts().map(|(_, count)| Cell::Number(count));
         let models = agent.models.keys().map(String::as_str).collect::<Vec<_>>().join("; ");
-        [text(name)].into_iter().chain(counts.map(Cell::Number)).chain([text(models)]).collect()
+        [text(name)].into_iter().chain(counts).chain([text(models)]).collect()
     });
-    let columns = [
-        ("Agent", 32),
-        ("Records", 11),
-        ("Valid", 11),
-        ("Unverified", 12),
-        ("Invalid", 11),
-        ("Failures", 11),
-        ("Blocks", 11),
-        ("Models", 50),
-    ];
-    worksheet("Agents", &columns, rows)
+    let counts = AgentTotals::default().counts().map(|(title, _)| (title, 12));
+    let columns = [&[("Agent", 32)], &counts[..], &[("Models", 50)]].concat();
+    Worksheet::new("Agents", &columns, rows)
 }
 
 fn days(summary: &Summary) -> Worksheet {
@@ -157,7 +145,7 @@ fn days(summary: &Summary) -> Worksheet {
     let row = |day: chrono::NaiveDate| {
         vec![text(day.to_string()), Cell::Number(manifest.totals.days.get(&day).copied().unwrap_or_default())]
     };
-    worksheet("Days", &[("Day", 13), ("Records", 11)], begun.map(row))
+    Worksheet::new("Days", &[("Day", 13), ("Records", 11)], begun.map(row))
 }
 
 fn rows(register: Register, summary: &Summary) -> Worksheet {
@@ -176,12 +164,7 @@ fn rows(register: Register, summary: &Summary) -> Worksheet {
         .flat_map(|history| (1..).zip(history).map(move |(n, version)| (version, n == history.len())));
     let own = [("Entry", 9), ("Recorded", 24), ("Recorded by", 24), ("Version", 16)];
     let columns: Vec<_> = own.into_iter().chain(register.columns().map(|field| (field.label, 22))).collect();
-    worksheet(register.schema().title, &columns, versions.map(row))
-}
-
-fn worksheet(name: &str, columns: &[(&str, u16)], rows: impl Iterator<Item = Vec<Cell>>) -> Worksheet {
-    let column = |&(title, width): &(&str, u16)| Column { title: title.into(), width, choices: Vec::new() };
-    Worksheet { name: name.into(), columns: columns.iter().map(column).collect(), rows: rows.collect() }
+    Worksheet::new(register.schema().title, &columns, versions.map(row))
 }
 
 fn text(text: impl AsRef<str>) -> Cell {

@@ -17,6 +17,14 @@ pub struct Worksheet {
     pub rows: Vec<Vec<Cell>>,
 }
 
+impl Worksheet {
+    /// Each column is its title and width.
+    pub fn new(name: &str, columns: &[(&str, u16)], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        let column = |&(title, width): &(&str, u16)| Column { title: title.into(), width, choices: Vec::new() };
+        Self { name: name.into(), columns: columns.iter().map(column).collect(), rows: rows.into_iter().collect() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Column {
     pub title: String,
@@ -141,8 +149,7 @@ mod tests {
 
     #[test]
     fn rows_past_the_limit_go_on_in_further_worksheets() {
-        let columns = vec![Column { title: "n".into(), width: 5, choices: Vec::new() }];
-        let sheet = Worksheet { name: "Runs".into(), columns, rows: (1..=5).map(|n| vec![Cell::Number(n)]).collect() };
+        let sheet = Worksheet::new("Runs", &[("n", 5)], (1..=5).map(|n| vec![Cell::Number(n)]));
         let mut book = Xlsx::new(Cursor::new(build(&[sheet], 2).unwrap())).unwrap();
         let parts = book.worksheets().into_iter().map(|(name, range)| {
             format!("{name}: {}", range.cells().map(|(.., cell)| cell.to_string()).collect::<String>())

@@ -146,17 +146,21 @@ impl Badge {
     }
 
     pub fn status(status: Status) -> Self {
+        Self::labelled(status, status.label())
+    }
+
+    pub fn labelled(status: Status, label: &str) -> Self {
         let tone = match status {
             Status::Pass => "good",
             Status::Exception => "bad",
             Status::Open | Status::NeedsDocument => "caution",
             Status::NoEvidence | Status::NotApplicable => "plain",
         };
-        Self::new(tone, status.label())
+        Self::new(tone, label)
     }
 
     pub fn result(control: &ControlResult) -> Self {
-        Self { label: control.label().into(), ..Self::status(control.result) }
+        Self::labelled(control.result, control.label())
     }
 
     pub fn ending(facts: &Facts) -> Self {

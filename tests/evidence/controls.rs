@@ -27,7 +27,7 @@ fn an_empty_period_has_no_evidence_and_passes_nothing() {
 #[test]
 fn ordinary_runs_pass_the_field_rules_and_support_no_incident_control() {
     let report = Operator::holding(&[run("r1"), run("r2")]).pack("2026-Q3").report;
-    for id in ["eu-log-risk", "eu-log-postmarket", "eu-log-operation"] {
+    for id in ["eu-log-risk", "eu-log-operation"] {
         assert_has(control(&report, id), json!({"result": "pass", "population": 2, "passed": 2, "readiness": true}));
     }
     for (id, result) in [
@@ -123,7 +123,7 @@ fn a_longer_download_does_not_restart_the_clock_of_an_overdue_signal() {
 #[test]
 fn retention_is_open_until_the_ledger_is_six_months_old() {
     let operator = founded_with(&[run("r1")]);
-    for (time, result) in [("2027-01-15T23:59:59Z", "open"), ("2027-01-16T00:00:00Z", "pass")] {
+    for (time, result) in [("2027-01-15T23:59:59Z", "open"), ("2027-01-16T00:00:00Z", "needs-document")] {
         let report = operator.at(time).pack("2026-07").report;
         for id in ["eu-retain-provider", "eu-retain-deployer"] {
             assert_has(control(&report, id), json!({"result": result, "population": 1}));

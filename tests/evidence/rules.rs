@@ -37,7 +37,8 @@ fn a_company_that_does_everything_passes_every_control() {
         )])
         .unwrap();
     later.import(&[recorder().sign(rename(failed["events"].clone(), "support"))]).unwrap();
-    let documents = ON_PAPER.iter().map(|id| format!("\n{id},T,{id},,Board,2026-06-01,Yes")).collect::<String>();
+    let documents =
+        ON_PAPER.iter().chain(&SUPPORTED).map(|id| format!("\n{id},T,{id},,Board,2026-06-01,Yes")).collect::<String>();
     for (register, sheet) in [
         ("systems", "Agent,Owner,Overseer,Approved models,Critical operations,Role,Risk class,Remote biometric identification,Risk assessed on
             billing,O,P,m1,Payments,Both,High-risk,Yes,2026-06-01
@@ -79,7 +80,7 @@ fn a_company_that_does_everything_passes_every_control() {
         .map(|(id, _)| control(&report, id))
         .collect();
     assert_eq!(others, [&Value::Null; 0]);
-    assert_has(control(&report, "eu-logging"), json!({"document": "missing", "unclassified": 0}));
+    assert_has(control(&report, "eu-logging"), json!({"document": "supplied", "unclassified": 0}));
 }
 
 #[test]
@@ -184,6 +185,27 @@ fn a_company_that_does_everything_wrong_gets_each_exception() {
 }
 
 #[test]
+fn a_control_that_also_needs_a_document_does_not_pass_without_it_in_any_scope() {
+    let operator = Operator::holding(&[run("r1")]);
+    let result = |terms| control(&operator.pack(terms).report, "eu-log-postmarket").clone();
+    let supply = |valid_to| {
+        let sheet =
+            "Id,Title,Controls,Approver,Approved,Statement,Valid to\nD1,T,eu-log-postmarket,Board,2026-01-01,Yes";
+        operator.now().load("documents", &format!("{sheet},{valid_to}")).unwrap();
+    };
+    assert_has(&result("2026-Q3"), json!({"result": "needs-document", "document": "missing", "passed": 1}));
+    assert_has(
+        &result("2026-Q3 --agent billing"),
+        json!({"result": "no-evidence", "why": "beyond-scope", "passed": 1}),
+    );
+    supply("2026-08-01");
+    assert_has(&result("2026-Q3"), json!({"result": "needs-document", "document": "not-valid"}));
+    supply("");
+    assert_has(&result("2026-Q3"), json!({"result": "pass", "document": "supplied"}));
+    assert_has(&result("2026-Q2"), json!({"result": "no-evidence"}));
+}
+
+#[test]
 fn an_undecided_incident_is_open_and_one_judged_immaterial_is_no_evidence() {
     let operator = Operator::founded(FOUNDED);
     for (judgement, expected) in [(",,", "open"), ("CRO,No,No", "no-evidence")] {
@@ -212,7 +234,7 @@ fn a_classification_decides_which_duties_bind_and_from_when() {
     assert!(results(&report).iter().all(|(id, result)| id.starts_with("cps-") || *result == "not-applicable"));
     let report = under("High-risk", "2026-Q3");
     assert_has(control(&report, "eu-logging"), json!({"result": "not-applicable", "why": "binds-no-system"}));
-    assert_has(control(&report, "eu-retain-deployer"), json!({"result": "pass", "readiness": true}));
+    assert_has(control(&report, "eu-retain-deployer"), json!({"passed": 1, "readiness": true}));
     assert_has(control(&under("High-risk", "2028-Q1"), "eu-monitor"), json!({"readiness": false}));
     assert_has(control(&under("\"High-risk, Annex I\"", "2028-Q1"), "eu-monitor"), json!({"readiness": true}));
 }
@@ -224,8 +246,8 @@ fn an_overseer_must_be_named_throughout() {
     later.load("systems", "Agent,Overseer\nbilling,").unwrap();
     later.load("systems", "Agent,Overseer,In effect from\nbilling,Pat,2026-08-01").unwrap();
     assert_eq!(
-        ["2026-Q3", "2026-08"].map(|period| control(&later.pack(period).report, "eu-oversight")["result"].clone()),
-        ["exception", "pass"]
+        ["2026-Q3", "2026-08"].map(|period| control(&later.pack(period).report, "eu-oversight")["passed"].clone()),
+        [0, 1]
     );
 }
 
@@ -282,4 +304,14 @@ const ON_PAPER: [&str; 10] = [
     "cps-provider-policy",
     "cps-register-submit",
     "cps-audit",
+];
+/// Their rules test only a part of the requirement.
+const SUPPORTED: [&str; 7] = [
+    "eu-logging",
+    "eu-log-postmarket",
+    "eu-oversight",
+    "eu-retain-provider",
+    "eu-retain-deployer",
+    "cps-profile",
+    "cps-critical-register",
 ];

@@ -117,6 +117,7 @@ fn a_document_answers_its_control_and_is_only_ever_an_attachment() {
     let download = auditor.get(&format!("{first}/file")).says("<p>first</p>");
     assert_eq!(download.header("content-type"), "application/octet-stream");
     assert_eq!(download.header("content-disposition"), "attachment; filename=\"my_policy.html\"");
+    admin.get("/evidence").says("Document supplied</span></dt><dd>1</dd>").says("Pass</span></dt><dd>2</dd>");
     auditor.get(control).says("Document supplied").says("Approved by Board").says("assertions");
     auditor.get(&first).says("s assertion").says(&format!("href=\"{control}\""));
     admin.get("/activity?by=pat@example.com").says("Downloaded the document of entry").says("Opened the row of entry");

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
-use chrono::TimeDelta;
 
 use super::Viewer;
 use crate::{
@@ -116,7 +115,7 @@ impl Viewer {
             earlier.extend(unapproved.map(|model| [agent.to_owned(), model.id.clone()]));
         }
 
-        let end = manifest.as_at.min(manifest.terms.period.end.plus(-TimeDelta::nanoseconds(1)));
+        let end = manifest.terms.period.horizon(manifest.as_at);
         let (reviews, mut uses) = (self.workspace.book(&[Register::Model])?, Vec::new());
         for (agent, totals) in &manifest.totals.agents {
             for (model, runs) in &totals.models {

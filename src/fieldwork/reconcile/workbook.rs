@@ -2,7 +2,7 @@
 
 use super::{Line, Reconciliation};
 use crate::{
-    fieldwork::cover::{Subject, columns, cover, text},
+    fieldwork::cover::{Subject, cover, text},
     sheet::{self, Cell, SheetError, Worksheet},
     text::with_commas,
 };
@@ -38,7 +38,7 @@ fn ids(found: &Reconciliation) -> Worksheet {
     };
     let titles =
         [("Id", 40), ("Result", 11), ("Rows of the list", 18), ("Entries", 18), ("Notes", 50), ("Explanation", 50)];
-    Worksheet { name: "Ids".into(), columns: columns(&titles), rows: lines.iter().map(row).collect() }
+    Worksheet::new("Ids", &titles, lines.iter().map(row))
 }
 
 fn not_compared(found: &Reconciliation) -> Worksheet {
@@ -51,7 +51,7 @@ fn not_compared(found: &Reconciliation) -> Worksheet {
         places.iter().map(move |place| vec![text(noun), Cell::Number(*place), text(cause)])
     });
     let titles = [("Where", 18), ("Number", 12), ("Cause", 32), ("Explanation", 50)];
-    Worksheet { name: "Not compared".into(), columns: columns(&titles), rows: rows.collect() }
+    Worksheet::new("Not compared", &titles, rows)
 }
 
 fn numbers(numbers: Vec<u64>) -> Cell {

@@ -2,8 +2,8 @@
 
 use super::{Draw, Evaluation, Item, Percent, Plan, Sample};
 use crate::{
-    fieldwork::cover::{Subject, columns, cover, text},
-    sheet::{self, Cell, Column, Worksheet},
+    fieldwork::cover::{Subject, cover, text},
+    sheet::{self, Cell, Worksheet},
     text::{counted, with_commas},
 };
 
@@ -45,29 +45,31 @@ fn summary(paper: &Workpaper<'_>) -> Worksheet {
 }
 
 fn items(items: &[Item]) -> Worksheet {
-    let mut titles = columns(&[("Item", 7), ("Entry", 9), ("Type", 9), ("Run id", 32), ("Agent", 22), ("Started", 24)]);
-    titles.extend(columns(&[("Status", 11), ("Verdict", 13), ("Standing", 11), ("Text in the pack", 10)]));
-    let results = ["No deviation", "Deviation", "Could not test"].map(String::from).into();
-    titles.push(Column { title: "Result".into(), width: 16, choices: results });
-    titles.extend(columns(&[("Notes", 40), ("Tested by", 14), ("Date", 12), ("Rank", 68), ("Text SHA-256", 68)]));
+    let about = [("Item", 7), ("Entry", 9), ("Type", 9), ("Run id", 32), ("Agent", 22), ("Started", 24)];
+    let state = [("Status", 11), ("Verdict", 13), ("Standing", 11), ("Text in the pack", 10)];
+    let to_fill_in = [("Result", 16), ("Notes", 40), ("Tested by", 14), ("Date", 12)];
+    let titles = [&about[..], &state, &to_fill_in, &[("Rank", 68), ("Text SHA-256", 68)]].concat();
     let row = |item: &Item| {
         let given = |value: &Option<String>| Cell::Text(value.clone().unwrap_or_default());
         let mut row = vec![Cell::Number(item.position), Cell::Number(item.seq), text(item.noun)];
         row.extend([&item.run_id, &item.agent, &item.started_at.map(|start| start.brief()), &item.status].map(given));
         row.extend([text(item.verdict), text(item.standing), text(if item.has_text { "yes" } else { "no" })]);
-        row.extend(["", "", "", ""].map(text));
+        row.extend(to_fill_in.map(|_| text("")));
         row.extend([item.rank, item.text_sha256].map(text));
         row
     };
-    Worksheet { name: "Items".into(), columns: titles, rows: items.iter().map(row).collect() }
+    let mut sheet = Worksheet::new("Items", &titles, items.iter().map(row));
+    sheet.columns[about.len() + state.len()].choices =
+        ["No deviation", "Deviation", "Could not test"].map(String::from).into();
+    sheet
 }
 
 fn limits(paper: &Workpaper<'_>) -> anyhow::Result<Worksheet> {
     let tested = paper.sample.items.len() as u64;
-    let mut titles = columns(&[("Deviations", 12), (&format!("Upper limit at {} confidence", paper.confidence), 32)]);
-    titles.extend(
-        paper.plan.iter().flat_map(|plan| columns(&[(&format!("Within the tolerable {}", plan.tolerable), 28)])),
-    );
+    let limit = format!("Upper limit at {} confidence", paper.confidence);
+    let within = paper.plan.map(|plan| format!("Within the tolerable {}", plan.tolerable));
+    let mut titles = vec![("Deviations", 12), (&limit, 32)];
+    titles.extend(within.as_deref().map(|title| (title, 28)));
     let mut rows = Vec::new();
     for deviations in 0..=tested.min(MOST_DEVIATIONS_LISTED) {
         let evaluation = Evaluation::of(deviations, tested, paper.confidence)?;
@@ -75,7 +77,7 @@ fn limits(paper: &Workpaper<'_>) -> anyhow::Result<Worksheet> {
         row.extend(paper.plan.map(|plan| text(if plan.tolerates(deviations, tested) { "yes" } else { "no" })));
         rows.push(row);
     }
-    Ok(Worksheet { name: "Limits".into(), columns: titles, rows })
+    Ok(Worksheet::new("Limits", &titles, rows))
 }
 
 const METHOD: &str = "Every record in scope but the copies is ranked by H(\"sample:\" + H(seed) + \":\" + type + \":\" + \

@@ -32,14 +32,13 @@ fn schedule(manifest: &Manifest) -> Vec<(String, super::Cell)> {
     let both = |time: Timestamp| {
         format!("{}, which is {}", time.utc().with_timezone(&calendar.zone).format("%Y-%m-%d %H:%M %:z"), time.brief())
     };
-    let silent: Vec<_> = totals.silent_days(period, calendar.day_of(manifest.as_at)).collect();
-    let ranges: Vec<_> = silent.chunk_by(|day, next| day.succ_opt() == Some(*next)).map(day_range).collect();
+    let (silent, ranges) = silent_days(manifest);
     let listed = match ranges.len() {
         0 => "None".into(),
-        1..=RANGES_SHOWN => format!("{}: {}", with_commas(silent.len() as u64), ranges.join(", ")),
+        1..=RANGES_SHOWN => format!("{}: {}", with_commas(silent), ranges.join(", ")),
         _ => format!(
             "{}, starting with {}. The workbook has them all.",
-            with_commas(silent.len() as u64),
+            with_commas(silent),
             ranges[..RANGES_SHOWN].join(", ")
         ),
     };
@@ -63,7 +62,14 @@ fn schedule(manifest: &Manifest) -> Vec<(String, super::Cell)> {
     ]
 }
 
-pub fn day_range(days: &[NaiveDate]) -> String {
+/// How many days have no record, and their ranges in words.
+pub fn silent_days(manifest: &Manifest) -> (u64, Vec<String>) {
+    let today = manifest.workspace.calendar.day_of(manifest.as_at);
+    let days: Vec<_> = manifest.totals.silent_days(&manifest.terms.period, today).collect();
+    (days.len() as u64, days.chunk_by(|day, next| day.succ_opt() == Some(*next)).map(day_range).collect())
+}
+
+fn day_range(days: &[NaiveDate]) -> String {
     match days {
         [first, .., last] => format!("{} to {}", first.format("%-d %b"), last.format("%-d %b")),
         days => days.iter().map(|day| day.format("%a %-d %b").to_string()).collect(),

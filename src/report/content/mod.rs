@@ -7,7 +7,7 @@ mod overview;
 mod registers;
 mod totals;
 
-pub use cut_off::day_range;
+pub use cut_off::silent_days;
 pub use ledger::keys;
 pub use totals::daily;
 

@@ -12,23 +12,17 @@ pub fn blocks(summary: &Summary) -> Vec<Block> {
     const SHOWN: usize = 7;
     let frameworks = summary.frameworks.iter().filter(|framework| !framework.controls.is_empty());
     let by_framework = frameworks.map(|framework| {
-        let count =
-            |status| number(summary.results_of(framework).filter(|result| result.result == status).count() as u64);
+        let counts = ControlResult::count_by_label(summary.results_of(framework));
         let readiness = if summary.results_of(framework).any(|result| result.readiness) { " (readiness)" } else { "" };
         [text(format!("{}{readiness}", shortened(&framework.name, 60)))]
             .into_iter()
-            .chain(Status::ALL.map(count))
+            .chain(counts.map(|(.., count)| number(count as u64)))
             .collect()
     });
-    let columns = [
-        ("Framework", 11),
-        ("#Exception", 5),
-        ("#Needs document", 5),
-        ("#Open", 4),
-        ("#No evidence", 5),
-        ("#Pass", 4),
-        ("#Not applicable", 5),
-    ];
+    let titles = ControlResult::count_by_label([]).map(|(_, label, _)| format!("#{label}"));
+    let weight = |title: &str| if title.len() > 5 { 6 } else { 4 };
+    let columns =
+        Vec::from_iter([("Framework", 11)].into_iter().chain(titles.iter().map(|title| (&**title, weight(title)))));
     let mut blocks =
         vec![Block::Paragraph(opening(summary)), Block::Figures(figures(summary)), table(&columns, by_framework)];
 
@@ -71,8 +65,8 @@ fn opening(summary: &Summary) -> String {
 }
 
 fn figures(summary: &Summary) -> Vec<Figure> {
-    let clocks = || summary.controls.iter().flat_map(|result| &result.clocks);
-    let missed = clocks().filter(|clock| matches!(clock.state, ClockState::Late | ClockState::Overdue)).count();
+    let clocks = || ControlResult::clocks_of(&summary.controls);
+    let missed = clocks().filter(|(_, clock)| matches!(clock.state, ClockState::Late | ClockState::Overdue)).count();
     let lacking =
         summary.controls.iter().filter(|result| result.document.is_some_and(|state| state != Documented::Supplied));
     vec![

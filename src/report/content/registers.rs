@@ -16,8 +16,7 @@ pub fn incidents(summary: &Summary) -> Vec<Block> {
          an outer deadline does not show that a notice went as soon as possible.",
         calendar.zone
     ))];
-    let all_clocks =
-        || summary.controls.iter().flat_map(|result| result.clocks.iter().map(move |clock| (result, clock)));
+    let all_clocks = || ControlResult::clocks_of(&summary.controls);
     let has_clock = |version: &Version| all_clocks().any(|(_, clock)| clock.entry == version.seq);
     let belongs =
         |version: &&Version| version.row.belongs_to(&summary.manifest.terms.period, calendar) || has_clock(version);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Block, Tone, cut_note, figure, number, table, text};
 use crate::{
-    pack::{Manifest, Summary, Totals},
+    pack::{AgentTotals, Manifest, Summary, Totals},
     report::document::{Bar, Chart},
     text::shortened,
 };
@@ -55,25 +55,11 @@ fn agents(totals: &Totals) -> impl Iterator<Item = Block> {
     agents.sort_by_key(|(_, agent)| Reverse(agent.records.total));
     let rows = agents.into_iter().take(SHOWN).map(|(name, agent)| {
         let name = text(if name.is_empty() { "(none named)".into() } else { shortened(name, 100) });
-        let counts = [
-            agent.records.total,
-            agent.records.valid,
-            agent.records.unverified,
-            agent.records.invalid,
-            agent.errored,
-            agent.policy_blocks,
-        ];
-        [name].into_iter().chain(counts.map(number)).collect()
+
+        [name].into_iter().chain(agent.counts().map(|(_, count)| number(count))).collect()
     });
-    let columns = [
-        ("Agent", 14),
-        ("#Records", 5),
-        ("#Valid", 5),
-        ("#Unverified", 6),
-        ("#Invalid", 5),
-        ("#Failures", 5),
-        ("#Blocks", 5),
-    ];
+    let titles = AgentTotals::default().counts().map(|(title, _)| format!("#{title}"));
+    let columns = Vec::from_iter([("Agent", 7)].into_iter().chain(titles.iter().map(|title| (&**title, 3))));
     let note = cut_note(SHOWN, totals.agents.len() as u64, "busiest", "manifest.json has them all.");
     [table(&columns, rows)].into_iter().chain(note)
 }

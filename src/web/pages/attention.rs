@@ -28,7 +28,7 @@ impl Attention {
     pub fn new(viewer: &Viewer, view: &PeriodView) -> Result<Self> {
         let mut clocks = clocks(viewer, view)?;
         let mut results: Vec<_> = view.summary.controls.iter().collect();
-        // Those whose result waits on the document come before those that it would only support.
+        // Those whose result waits on the document alone come first.
         results.sort_by_key(|result| result.result != Status::NeedsDocument);
         let mut documents: Vec<_> = results.into_iter().filter_map(|result| lacking(result, view)).collect();
         let signals = viewer.signals(&view.summary)?;
@@ -51,8 +51,7 @@ fn clocks(viewer: &Viewer, view: &PeriodView) -> Result<Vec<ClockLine>> {
             .map(|(title, clock)| ClockLine::new(&title, &clock, viewer, row_link(clock.entry, "")))
             .collect());
     }
-    let results = view.summary.controls.iter();
-    let mut all = Vec::from_iter(results.flat_map(|result| result.clocks.iter().map(move |clock| (result, clock))));
+    let mut all = Vec::from_iter(ControlResult::clocks_of(&view.summary.controls));
     all.sort_by_key(|(_, clock)| (clock.state == ClockState::Met, clock.due.latest(viewer.genesis().calendar)));
     let href = |entry| row_link(entry, &view.period.name);
     Ok(all.into_iter().map(|(result, clock)| ClockLine::new(&result.title, clock, viewer, href(clock.entry))).collect())

@@ -15,7 +15,7 @@ use crate::{
     },
     controls::{ControlResult, Documented, Framework, Reason, Status},
     ledger::SeqRanges,
-    register::{Life, Register, Version},
+    register::{Register, Version},
     text::{capitalised, shortened},
     web::{
         frame::{Badge, Frame},
@@ -220,7 +220,7 @@ impl<'a> Control<'a> {
 
     fn row_line(&self, version: &Version, reason: Option<Reason>) -> EntryLine {
         let (Version { seq, row, .. }, calendar) = (version, self.viewer.genesis().calendar);
-        let (Life::Event(dated_by) | Life::Standing { from: dated_by, .. }) = row.register.schema().life;
+
         let remedy = (reason == Some(Reason::NoDocument))
             .then(|| ("Add the document", document_link(self.result, self.view, &row.key().concat())));
         EntryLine {
@@ -228,7 +228,7 @@ impl<'a> Control<'a> {
             href: self.row_link(version),
             title: shortened(&row.title(calendar), 80),
             about: shortened(row.text("title").or(row.text("provider")).unwrap_or_default(), 120),
-            when: row.when(dated_by).map(|when| when.local(calendar)).unwrap_or_default(),
+            when: row.dated().map(|when| when.local(calendar)).unwrap_or_default(),
             badge: Badge::new("plain", capitalised(row.register.schema().noun)),
             remedies: remedy.into_iter().collect(),
         }

@@ -31,8 +31,7 @@ impl ControlLine {
             (false, ..) => Badge::status(Status::Exception),
             (true, false, _) => Badge::status(Status::Open),
             (true, true, false) => Badge::new("caution", "Unconfirmed"),
-            (true, true, true) if result.result == Status::Pass => Badge::result(result),
-            (true, true, true) => Badge::status(Status::Pass),
+            (true, true, true) => Badge::labelled(Status::Pass, result.pass_label()),
         };
         Self { badge, reasons: [failed, open].concat().join(". "), ..Self::whole(result, period) }
     }

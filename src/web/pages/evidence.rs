@@ -8,10 +8,11 @@ use askama::Template;
 use super::{attention::Attention, feeds, packs::PackRow, period_view::PeriodView};
 use crate::{
     app::{
-        FeedHealth, daily_chart, day_range,
+        FeedHealth, daily_chart,
         portal::{Job, Viewer},
+        silent_days,
     },
-    controls::{Reason, Status},
+    controls::{ControlResult, Reason},
     pack::{AgentTotals, Summary},
     web::{
         frame::{Badge, Choice, Frame},
@@ -67,8 +68,7 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
     PeriodView::show(request, viewer, Frame::new(request, "/evidence", "Evidence"), |frame, view| {
         viewer.note_opened("Evidence", Some(&view.period), None)?;
         let summary = &*view.summary;
-        let silent: Vec<_> =
-            view.totals().silent_days(&view.period, viewer.genesis().calendar.day_of(summary.manifest.as_at)).collect();
+        let (silent_day_count, silent_days) = silent_days(&summary.manifest);
         let mut agents: Vec<_> = summary.manifest.totals.agents.iter().collect();
         agents.sort_by_key(|(_, totals)| Reverse(totals.records.total));
         let runs_of = |name| view.link("/runs", "agent", &viewer.genesis().id.agent(name).to_string());
@@ -80,8 +80,8 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
             attention: Attention::new(viewer, &view)?,
             would_supersede: packs.iter().any(|pack| pack.terms.has_scope_of(&summary.manifest.terms)),
             chart: daily_chart(&summary.manifest)?,
-            silent_day_count: silent.len() as u64,
-            silent_days: silent.chunk_by(|day, next| day.succ_opt() == Some(*next)).map(day_range).collect(),
+            silent_day_count,
+            silent_days,
             exceptions: exceptions(&view),
             statuses: statuses(summary),
             agents: agents
@@ -116,21 +116,12 @@ fn exceptions(view: &PeriodView) -> Vec<Exception> {
 }
 
 fn statuses(summary: &Summary) -> Vec<Share> {
-    let order = [
-        Status::Pass,
-        Status::Exception,
-        Status::Open,
-        Status::NeedsDocument,
-        Status::NoEvidence,
-        Status::NotApplicable,
-    ];
-    let count = |status| summary.controls.iter().filter(|result| result.result == status).count();
-    let share = |end: &mut usize, status| {
-        let (start, count) = (*end, count(status));
-        *end += count;
-        Some(Share { badge: Badge::status(status), start, count })
+    let share = |end: &mut usize, (status, label, count)| {
+        let start = std::mem::replace(end, *end + count);
+        Some(Share { badge: Badge::labelled(status, label), start, count })
     };
-    order.into_iter().scan(0, share).filter(|share| share.count > 0).collect()
+    let counts = ControlResult::count_by_label(&summary.controls);
+    counts.into_iter().scan(0, share).filter(|share| share.count > 0).collect()
 }
 
 const AGENTS_SHOWN: usize = 20;

@@ -8,10 +8,11 @@ use askama::Template;
 use super::{keeper, path, row_link};
 use crate::{
     app::{NotFound, Refused, portal::Viewer},
+    controls::ControlResult,
     keys::Verdict,
     pack::Summary,
     period::{Calendar, Period},
-    register::{Field, FieldKind, Life, Need, Register, Row, Version},
+    register::{Field, FieldKind, Need, Register, Row, Version},
     web::{
         describe,
         frame::Frame,
@@ -115,8 +116,7 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
         let is_replaced = version.row.file() != latest.row.file();
         Step { file: file(version).filter(|_| is_replaced), ..Step::new(version, earlier, calendar) }
     };
-    let results = summary.into_iter().flat_map(|summary| &summary.controls);
-    let clocks = results.flat_map(|result| result.clocks.iter().map(move |clock| (&result.title, clock)));
+    let clocks = summary.into_iter().flat_map(|summary| ControlResult::clocks_of(&summary.controls));
     let own_clocks = clocks.filter(|(_, clock)| history.iter().any(|version| version.seq == clock.entry));
     Reply::page(&Page {
         frame,
@@ -133,7 +133,7 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
         period: describe::period(&period),
         controls: holding(latest.seq).map(|summary| controls(summary, history)),
         clocks: own_clocks
-            .map(|(title, clock)| ClockLine::new(title, clock, viewer, row_link(clock.entry, &period.name)))
+            .map(|(result, clock)| ClockLine::new(&result.title, clock, viewer, row_link(clock.entry, &period.name)))
             .collect(),
         history: (0..history.len()).rev().map(step).collect(),
     })
@@ -142,7 +142,7 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
 /// Those that test the row, and those that it is tied to as a document or a response.
 fn controls(summary: &Summary, history: &[Version]) -> Vec<ControlLine> {
     let period = &summary.manifest.terms.period;
-    let line = |result: &crate::controls::ControlResult| {
+    let line = |result: &ControlResult| {
         let mut seqs = history.iter().rev().map(|version| version.seq);
         match seqs.clone().find(|seq| result.tested.contains(*seq)) {
             Some(seq) => Some(ControlLine::testing(result, seq, period, Verdict::Valid)),
@@ -167,7 +167,7 @@ impl<'a> Step<'a> {
             let (before, after) = (earlier?.row.shown(field, calendar), row.shown(field, calendar));
             (before != after).then_some((field.label, before, after))
         };
-        let (Life::Event(dated_by) | Life::Standing { from: dated_by, .. }) = row.register.schema().life;
+        let dated_by = row.register.schema().dated_by();
         // A row that holds from the start may still say when something was done.
         let done = row.register.columns().filter(|field| matches!(field.kind, FieldKind::Past));
         let dating = row.register.field(dated_by).into_iter().chain(done).find(|field| row.text(field.name).is_some());
