@@ -3,6 +3,7 @@
 mod access;
 mod backup;
 mod check;
+mod deadlines;
 pub mod demo;
 mod deployment;
 mod disclose;

@@ -1,13 +1,13 @@
 //! Keeping the registers. A change is a new entry, so every row has its history.
 
-use std::{collections::HashMap, io::Read};
+use std::io::Read;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::{Refused, Workspace};
 use crate::{
-    controls::{Clock, ClockState, Context, Fold, Framework},
+    controls::Framework,
     digest::Digest,
     ledger::{Entry, RowEntry},
     register::{Book, Loaded, Mistake, Mistakes, Reader, Register, Row},
@@ -43,8 +43,7 @@ impl Workspace {
         attach: impl Fn(&str) -> Result<Option<Digest>>,
     ) -> Result<SavedRows> {
         let book = self.book(&[reader.register])?;
-        let Loaded { mut rows, other_columns } =
-            reader.sheet(sheet, |key| book.history(reader.register, key).last().map(|kept| &kept.row))?;
+        let Loaded { mut rows, other_columns } = reader.sheet(sheet, &book)?;
         for (_, row) in &mut rows {
             let hash = row.text("file").map(&attach).transpose()?.flatten();
             hash.into_iter().for_each(|hash| row.set("sha256", hash));
@@ -113,37 +112,6 @@ impl Workspace {
         self.ledger.files.save_document(self.genesis().id, &bytes)
     }
 
-    /// The deadlines of the last year that are not yet met, each with its control's title, soonest first.
-    pub fn unmet_clocks(&self) -> Result<Vec<(String, Clock)>> {
-        use Register::{Agreement, Finding, Holiday, Incident, Operation, Request, Suspension, System};
-        let (workspace, as_at, settings) = (self.genesis(), self.now(), [self.settings()?]);
-        let today = workspace.calendar.day_of(as_at);
-        let (terms, frameworks) =
-            self.terms(&super::PackRequest::of(format!("{}..{today}", today - chrono::Days::new(366))))?;
-        let book = &self.book(&[System, Incident, Suspension, Request, Operation, Agreement, Finding, Holiday])?;
-        let (trust, first_runs) = (&Default::default(), &HashMap::new());
-        let context = Context {
-            workspace,
-            created_at: as_at,
-            terms: &terms,
-            as_at,
-            book,
-            settings: &settings,
-            trust,
-            first_runs,
-        };
-        let mut clocks = Vec::new();
-        for result in Fold::new(&frameworks, context).finish() {
-            let unmet = result
-                .clocks
-                .into_iter()
-                .filter(|clock| matches!(clock.state, ClockState::Running | ClockState::Overdue));
-            clocks.extend(unmet.map(|clock| (result.title.clone(), clock)));
-        }
-        clocks.sort_by_key(|(_, clock)| clock.due.latest(workspace.calendar));
-        Ok(clocks)
-    }
-
     fn push_row(&self, append: &mut Append<'_>, book: &mut Book, row: Row) -> u64 {
         let earlier = book.history(row.register, &row.key()).last().map(|latest| latest.seq);
         let entry = RowEntry { row, author: self.actor.clone() };
@@ -161,11 +129,9 @@ impl Workspace {
         if let Some(field) = row.flaw() {
             return mistake(field.name, "is missing or malformed".into());
         }
-        let is_control = |id: &&String| {
-            frameworks.iter().flat_map(|framework| &framework.controls).any(|control| control.id == **id)
-        };
+
         for name in ["controls", "control"].into_iter().filter(|_| row.withdrawn.is_none()) {
-            if let Some(id) = row.values(name).iter().find(|id| !is_control(id)) {
+            if let Some(id) = row.values(name).iter().find(|id| Framework::control_in(frameworks, id).is_none()) {
                 return mistake(name, format!("no framework has a control {:?}", shortened(id, 60)));
             }
         }

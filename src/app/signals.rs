@@ -62,7 +62,7 @@ impl Workspace {
             incident.is_some() || !reason.trim().is_empty(),
             "choose an incident, or give the reason for dismissing",
         )?;
-        Refused::unless(reason.len() <= 2000, "the reason is longer than the limit of 2,000 characters")?;
+        Refused::unless(reason.chars().count() <= 2000, "the reason is longer than the limit of 2,000 characters")?;
         let book = self.book(&[Register::Incident])?;
         let is_known = |id: &String| book.current(Register::Incident).any(|known| known.row.has("id", id));
         Ok(Refused::unless(incident.iter().all(is_known), "there is no such incident; add it to the register first")?)

@@ -12,7 +12,7 @@ use std::{fmt, str::FromStr};
 
 pub use book::{Book, Version};
 pub use field::{Field, FieldKind, Need};
-pub use reading::{Loaded, Mistake, Mistakes, Reader};
+pub use reading::{Given, Loaded, Mistake, Mistakes, Reader, items};
 pub use row::{Cell, Row};
 use serde::{Deserialize, Serialize};
 pub use when::When;

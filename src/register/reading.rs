@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt};
 
 use chrono::TimeZone;
 
-use super::{Cell, Field, FieldKind, Need, Register, Row, When, row::LARGEST_NUMBER};
+use super::{Book, Cell, Field, FieldKind, Need, Register, Row, When, row::LARGEST_NUMBER};
 use crate::{
     digest::Digest,
     period::Calendar,
@@ -21,6 +21,9 @@ pub struct Reader {
     /// How to read 01/02/2026. Without it, a sheet's other dates must show the order.
     pub order: Option<DateOrder>,
 }
+
+/// The trimmed text of each field that a row gives, by the field's name.
+pub type Given = HashMap<&'static str, String>;
 
 pub struct Loaded {
     /// Each with its number.
@@ -57,9 +60,28 @@ impl Reader {
         if mistakes.is_empty() { Ok(row) } else { Err(Mistakes(mistakes)) }
     }
 
-    /// `kept` gives the row that the ledger has under a key: a column that the sheet
-    /// lacks keeps that row's value.
-    pub fn sheet<'a>(&self, bytes: &[u8], kept: impl Fn(&[String]) -> Option<&'a Row>) -> Result<Loaded, Mistakes> {
+    /// Reads numbered rows, all or none. A field that a row leaves out keeps the value that `book` has under its key.
+    pub fn rows(
+        &self,
+        given: impl Iterator<Item = (u64, Result<Given, Mistakes>)>,
+        book: &Book,
+    ) -> Result<Vec<(u64, Row)>, Mistakes> {
+        let (mut rows, mut mistakes, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
+        for (number, given) in given {
+            // Two versions of one row would each correct the other at every retry.
+            let read = given.and_then(|given| self.amended(&given, book)).and_then(|row| {
+                let repeated = |first| Mistake::general(format!("{} is also in row {first}", row.title(self.calendar)));
+                seen.insert(row.key(), number).map(repeated).map_or(Ok(row), |mistake| Err(mistake.into()))
+            });
+            match read {
+                Ok(row) => rows.push((number, row)),
+                Err(found) => mistakes.extend(found.in_row(number).0),
+            }
+        }
+        if mistakes.is_empty() { Ok(rows) } else { Err(Mistakes(mistakes)) }
+    }
+
+    pub fn sheet(&self, bytes: &[u8], book: &Book) -> Result<Loaded, Mistakes> {
         let is_heading = |cells: &[String]| {
             let known = cells.iter().filter(|cell| self.column(cell).is_some()).count();
             known >= 3
@@ -72,44 +94,42 @@ impl Reader {
         })?;
         let (heading, lines) = table.rows.split_first().expect("a table has its heading");
         let (columns, other_columns) = self.columns(heading, lines)?;
-        let cell = |line: &sheet::Row, field: &Field| {
-            columns.get(field.name).map(|index| line.cells.get(*index).cloned().unwrap_or_default())
-        };
-        let times = self.register.columns().filter(|field| field.kind.is_time());
-        let times: Vec<_> = times.flat_map(|field| lines.iter().filter_map(|line| cell(line, field))).collect();
+        let cell = |line: &sheet::Row, index: usize| line.cells.get(index).cloned().unwrap_or_default();
+        let times =
+            self.register.columns().filter(|field| field.kind.is_time()).filter_map(|field| columns.get(field.name));
+        let times: Vec<_> = times.flat_map(|index| lines.iter().map(|line| cell(line, *index))).collect();
         let reader =
             Self { order: self.order.or_else(|| DateOrder::shown_by(times.iter().map(String::as_str))), ..*self };
 
-        let (mut rows, mut mistakes, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
-        for line in lines.iter().filter(|line| line.cells != heading.cells) {
-            // An AI system may be made of several agents, and each gets a row.
-            let agents = self.register.field("agent").and_then(|field| cell(line, field)).unwrap_or_default();
-            let several: Vec<_> = items(&agents).filter(|_| self.register == Register::System).collect();
-            for agent in if several.is_empty() { vec![agents.as_str()] } else { several } {
-                let given = |field: &Field| {
-                    cell(line, field).map(|text| if field.name == "agent" { agent.into() } else { text })
-                };
-                let earlier = kept(&reader.key(given));
-                let typed = |field: &Field| given(field).or(earlier.map(|row| row.shown(field, self.calendar)));
-                let read = reader.row(|field| typed(field).unwrap_or_default()).and_then(|row| {
-                    let repeated =
-                        |first| Mistake::general(format!("{} is also in row {first}", row.title(self.calendar)));
-                    seen.insert(row.key(), line.number).map(repeated).map_or(Ok(row), |mistake| Err(mistake.into()))
-                });
-                match read {
-                    Ok(row) => rows.push((line.number, row)),
-                    Err(found) => mistakes.extend(found.in_row(line.number).0),
-                }
-            }
-        }
-        if mistakes.is_empty() { Ok(Loaded { rows, other_columns }) } else { Err(Mistakes(mistakes)) }
+        let given = lines.iter().filter(|line| line.cells != heading.cells).flat_map(|line| {
+            let given = columns.iter().map(|(name, index)| (*name, cell(line, *index))).collect();
+            self.for_each_agent(given).into_iter().map(|given| (line.number, Ok(given)))
+        });
+        Ok(Loaded { rows: reader.rows(given, book)?, other_columns })
     }
 
-    /// The key of the row with these fields.
-    pub fn key(&self, given: impl Fn(&Field) -> Option<String>) -> Vec<String> {
-        let part = |name: &&str| {
-            let field = self.register.field(name)?;
-            if let Ok(Some(Cell::One(text))) = self.cell(field, &given(field)?) { Some(text) } else { None }
+    /// An AI system may be made of several agents, and each gets a row.
+    fn for_each_agent(&self, given: Given) -> Vec<Given> {
+        let agents = given.get("agent").filter(|_| self.register == Register::System).map_or("", String::as_str);
+        let own = |agent: &str| given.clone().into_iter().chain([("agent", agent.into())]).collect();
+        let several: Vec<_> = items(agents).map(own).collect();
+        if several.is_empty() { vec![given] } else { several }
+    }
+
+    fn amended(&self, given: &Given, book: &Book) -> Result<Row, Mistakes> {
+        let earlier = book.history(self.register, &self.key(given)).last().map(|kept| &kept.row);
+        // The earlier file must not pass for another one that is named, but was not sent.
+        let names_another_file = |row: &Row| given.get("file").is_some_and(|name| row.text("file") != Some(name));
+        let kept = |field: &Field| earlier.filter(|row| field.name != "sha256" || !names_another_file(row));
+        let typed =
+            |field: &Field| given.get(field.name).cloned().or_else(|| Some(kept(field)?.shown(field, self.calendar)));
+        self.row(|field| typed(field).unwrap_or_default())
+    }
+
+    fn key(&self, given: &Given) -> Vec<String> {
+        let part = |name: &&str| match self.cell(self.register.field(name)?, given.get(name)?) {
+            Ok(Some(Cell::One(text))) => Some(text),
+            _ => None,
         };
         self.register.schema().key.iter().map(|name| part(name).unwrap_or_default()).collect()
     }
@@ -223,7 +243,8 @@ impl Reader {
     }
 }
 
-fn items(text: &str) -> impl Iterator<Item = &str> {
+/// The items of a list, as people type one.
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split([';', ',', '|', '\n']).map(str::trim).filter(|item| !item.is_empty())
 }
 

@@ -55,6 +55,26 @@ fn twenty_four_hours_start_at_the_first_breach_of_a_tolerance() {
 }
 
 #[test]
+fn an_unmet_clock_shows_whichever_register_its_rule_reads() {
+    let operator = Operator::founded("2026-07-01T00:00:00Z");
+    let now = operator.at("2026-07-03T00:00:00Z");
+    now.add_framework(
+        r#"id = "house"
+        name = "House rules"
+        edition = [{ id = "1", name = "First", from = "2026-01-01" }]
+        [[control]]
+        id = "house-reported"
+        title = "Reviews are reported"
+        cite.1 = "rule 1"
+        requirement = "Senior management hears of a review within ten days."
+        [[control.rule]]
+        deadline = { of.register = "review", from = "reviewed_at", done = ["reported_on"], limit.days = 10 }"#,
+    );
+    now.load("reviews", "Type,Reviewer,Reviewed\nControl test,Ann,2026-07-02").unwrap();
+    assert_eq!(now.unmet_clocks(), ["Control test · Ann · 2026-07-02"]);
+}
+
+#[test]
 fn twenty_business_days_skip_weekends_and_holidays_and_count_in_the_period_in_which_they_end() {
     let operator = Operator::founded_in("2027-02-01T00:00:00Z", Sydney);
     let later = operator.at("2027-02-01T00:00:00Z");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     harness::{
@@ -43,6 +43,21 @@ fn erasing_around_a_held_record_leaves_every_proof_and_names_the_packs_that_hold
 }
 
 #[test]
+fn many_ids_are_erased_in_one_commit_and_a_hold_keeps_an_id_with_a_separator_in_it() {
+    let operator = Operator::holding(&["r1", "r2", "r3", "sso|7,a"].map(run));
+    operator.now().load("holds", "Id,Reason,Runs\nH1,A claim in court,\"sso|7,a\"").unwrap();
+    let erased = operator.run("erase r1 r1 r2 gone r3 sso|7,a --ground GDPR-17").exits(1);
+    let erased = erased.says("Erased the text of 3 records").says("1 record under the legal hold H1");
+    assert_eq!(erased.says("no record with the id gone").stderr.matches("no record with").count(), 1);
+    let pack = operator.pack("2026-Q3").pack;
+    let headers = pack.lines("ledger/headers-").map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let times = Vec::from_iter(
+        headers.filter(|header| header["kind"] == "erasure").map(|mut header| header["recorded_at"].take()),
+    );
+    assert_eq!(times, vec![times[0].clone(); 3]);
+}
+
+#[test]
 fn an_erased_text_is_in_no_page_or_journal_of_the_database() {
     // PostgreSQL's files are its server's, and out of a test's reach.
     let operator = Operator::init(Sandbox::on(Backend::Sqlite), "");
@@ -72,7 +87,7 @@ fn nothing_expires_by_default_or_before_six_calendar_months_and_a_week() {
     assert_eq!(operator.at("2027-03-07T23:59:59Z").erase_expired(Some(6)), 0);
     assert_eq!(operator.at("2027-03-08T00:00:00Z").erase_expired(Some(6)), 1);
     let report = operator.at("2027-03-08T00:00:00Z").pack("2026-Q3").report;
-    assert_has(control(&report, "eu-retain-deployer"), json!({"result": "pass", "asserted": 1}));
+    assert_has(control(&report, "eu-retain-deployer"), json!({"failed": 0, "open": 0, "asserted": 1}));
 }
 
 #[test]
@@ -96,4 +111,11 @@ fn a_pack_cannot_hide_an_erasure() {
     let seq = forger.entries.iter().position(|entry| entry.header["kind"] == "erasure").unwrap();
     forger.entries[seq].facts = None;
     forger.write_shards().sign().assert_invalid("scope", format!("entry {seq}"));
+}
+
+#[test]
+fn an_erasure_that_takes_several_commits_misses_nothing() {
+    let operator = Operator::founded(JULY);
+    operator.at(JULY).import(&brief_runs(2001)).unwrap();
+    assert_eq!(operator.at("2027-03-01T00:00:00Z").erase_expired(Some(6)), 2001);
 }

@@ -157,6 +157,8 @@ fn documents_of_any_name_are_packed_under_their_hash_and_checked() {
         (1..=5).map(|id| format!("\n{id},T,cps-board,Board,2026-01-01,{id}")).collect::<String>()
     ))
     .exits(0);
+    import(format!("{headings}\n1,T,cps-board,Board,2026-02-01,unsent.pdf")).exits(1).says("unsent.pdf is not here");
+    load(&operator, "documents", format!("{headings}\n1,T,cps-board,Board,2026-01-01,1")).exits(0).says("1 unchanged");
     import(format!("{headings},SHA-256{rows}")).exits(0).says("5 corrected");
 
     let issued = operator.pack("2026-Q3");

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::{Portal, Viewer};
 use crate::{
-    app::{Access, NotFound, Token, TokenRow, Workspace},
+    app::{Access, NotFound, Refused, Token, TokenRow, Workspace},
     ledger::{Actor, Checkpoint, TokenScope},
+    register::Register,
 };
 
 pub struct Program {
@@ -39,8 +40,11 @@ impl Program {
         self.workspace.ledger.head()
     }
 
-    pub fn for_registers(&self) -> Result<&Workspace, NotFound> {
-        self.may(TokenScope::Registers).then_some(&self.workspace).ok_or(NotFound)
+    /// The workspace, if the token may change this register.
+    pub fn as_keeper(&self, register: Register) -> Result<&Workspace> {
+        let message = "legal holds decide what may be erased, so only an admin changes them";
+        Refused::unless(register != Register::Hold, message)?;
+        Ok(self.may(TokenScope::Registers).then_some(&self.workspace).ok_or(NotFound)?)
     }
 
     /// Reads as a member does, and what it downloads is recorded in the token's name.

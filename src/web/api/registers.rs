@@ -1,17 +1,15 @@
 //! Writing register rows.
 
-use std::collections::{BTreeMap, HashMap};
-
 use actix_web::http::StatusCode;
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Head, json_body};
 use crate::{
     app::{Refused, SavedRows, Workspace, portal::Program},
-    register::{Book, Field, Mistake, Mistakes, Reader, Register, Row},
+    register::{Given, Mistake, Mistakes, Register},
     text::shortened,
     web::{reply::Reply, request::Request},
 };
@@ -44,11 +42,8 @@ struct RowsRefused {
 )]
 pub fn write_rows(request: &Request, program: &Program) -> Result<Reply> {
     let register = request.segment::<String>("kind")?.parse().map_err(Refused)?;
-    Refused::unless(
-        register != Register::Hold,
-        "legal holds decide what may be erased, so only an admin changes them",
-    )?;
-    let (workspace, sent) = (program.for_registers()?, json_body(request)?);
+
+    let (workspace, sent) = (program.as_keeper(register)?, json_body(request)?);
     match save(workspace, register, sent).map_err(anyhow::Error::downcast::<Mistakes>) {
         Ok(SavedRows { new, corrected, unchanged, .. }) => {
             Reply::json(&RowsSaved { new, corrected, unchanged, head: program.head()?.into() })
@@ -65,25 +60,13 @@ pub fn write_rows(request: &Request, program: &Program) -> Result<Reply> {
 fn save(workspace: &Workspace, register: Register, sent: Value) -> Result<SavedRows> {
     let sent = if let Value::Array(rows) = sent { rows } else { vec![sent] };
     Refused::unless(!sent.is_empty(), "the array holds no rows")?;
-    let (reader, book) = (workspace.reader(register, None), workspace.book(&[register])?);
-    let (mut rows, mut mistakes, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
-    for (number, members) in (1..).zip(&sent) {
-        let members = members.as_object().ok_or(Mistake::general("a row must be an object".into()).into());
-        // Two versions of one row would each correct the other at every retry.
-        let read = members.and_then(|members| row(&reader, &book, members)).and_then(|row| {
-            let repeated = |first| Mistake::general(format!("{} is also in row {first}", row.title(reader.calendar)));
-            seen.insert(row.key(), number).map(repeated).map_or(Ok(row), |mistake| Err(mistake.into()))
-        });
-        match read {
-            Ok(row) => rows.push((number, row)),
-            Err(found) => mistakes.extend(found.in_row(number).0),
-        }
-    }
-    if mistakes.is_empty() { workspace.save_rows(rows) } else { Err(Mistakes(mistakes).into()) }
+    let given = (1..).zip(sent.iter().map(|row| given(register, row)));
+    workspace.save_rows(workspace.reader(register, None).rows(given, &workspace.book(&[register])?)?)
 }
 
-fn row(reader: &Reader, book: &Book, members: &Map<String, Value>) -> Result<Row, Mistakes> {
-    let (register, mut texts) = (reader.register, BTreeMap::new());
+fn given(register: Register, row: &Value) -> Result<Given, Mistakes> {
+    let members = row.as_object().ok_or_else(|| Mistake::general("a row must be an object".into()))?;
+    let mut given = Given::new();
     for (name, value) in members {
         let field = register.columns().find(|field| field.name == name).ok_or_else(|| {
             let known = register.columns().map(|field| field.name).collect::<Vec<_>>().join(", ");
@@ -95,11 +78,10 @@ fn row(reader: &Reader, book: &Book, members: &Map<String, Value>) -> Result<Row
             }
             value => scalar(value),
         };
-        texts.insert(field.name, text.ok_or_else(|| Mistake::in_field(field, "must be text or a number".into()))?);
+        let text = text.ok_or_else(|| Mistake::in_field(field, "must be text or a number".into()))?;
+        given.insert(field.name, text.trim().into());
     }
-    let given = |field: &Field| texts.get(field.name).map(|text| text.trim().to_owned());
-    let earlier = book.history(register, &reader.key(given)).last();
-    reader.row(|field| given(field).or(earlier.map(|kept| kept.row.shown(field, reader.calendar))).unwrap_or_default())
+    Ok(given)
 }
 
 /// As a person would type it.

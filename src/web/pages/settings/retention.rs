@@ -67,7 +67,7 @@ pub fn erase(request: &Request, viewer: &Viewer) -> Result<Reply> {
     ids.dedup();
     let attempt = || {
         Refused::unless((1..=MOST_IDS).contains(&ids.len()), &format!("give 1 to {MOST_IDS} ids, one on each line"))?;
-        let ground = form.filled("ground").filter(|ground| ground.len() <= 2000);
+        let ground = form.filled("ground").filter(|ground| ground.chars().count() <= 2000);
         let ground = ground.ok_or_else(|| Refused("give the legal ground, in up to 2,000 characters".into()))?;
         if form.text("confirmed") != "yes" {
             return confirm(request, viewer, &ids, ground);
@@ -101,7 +101,7 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
         frame: Frame::new(request, "/settings", "Retention").with_problem(problem),
         form,
         months: form.filled("months").map_or(kept, String::from),
-        holds: book.current(Register::Hold).filter(|hold| hold.row.text("released_on").is_none()).count() as u64,
+        holds: book.holds().count() as u64,
     })
 }
 
