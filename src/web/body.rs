@@ -8,12 +8,12 @@ use actix_web::{
     http::{StatusCode, header},
     web::{Bytes, Payload},
 };
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures_util::{Stream, StreamExt};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::{content::Content, reply::Rejection, request::Fields};
-use crate::digest::Digest;
+use crate::{app::Refused, digest::Digest, input};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Accepts {
@@ -42,9 +42,21 @@ pub struct Body {
 
 pub struct Upload {
     /// The form field that it came in.
-    pub field: String,
+    field: String,
     pub name: String,
     pub path: TempPath,
+}
+
+impl Body {
+    pub fn files_in(&self, field: &'static str) -> impl Iterator<Item = &Upload> {
+        self.files.iter().filter(move |file| file.field == field)
+    }
+}
+
+impl Upload {
+    pub fn text(&self) -> Result<String> {
+        input::read_text(&self.path).with_context(|| Refused(format!("{} is not a text file", self.name)))
+    }
 }
 
 /// Fails unless the body carries `csrf_token`, if one is given.

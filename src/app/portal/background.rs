@@ -1,4 +1,4 @@
-//! Work that no request waits for: building packs, hourly checkpoints, and verifying the store.
+//! Work that no request waits for: building packs, sealing idle runs, and hourly checkpoints.
 
 use std::{
     sync::{
@@ -13,22 +13,8 @@ use std::{
 use anyhow::{Error, Result, bail};
 use chrono::{TimeDelta, Timelike};
 
-use super::{Permission, Portal, Viewer, locked, packs::JobRequest};
-use crate::{
-    app::{NotFound, Refused},
-    ledger::{Action, audit::Fault},
-    store::JobRow,
-    timestamp::Timestamp,
-};
-
-/// The latest "Verify now" since the server started.
-#[derive(Clone)]
-pub enum CheckState {
-    Running { percent: u64 },
-    Intact { entries: u64, at: Timestamp },
-    Broken { fault: Fault, at: Timestamp },
-    CouldNotRun,
-}
+use super::{Portal, locked, packs::JobRequest};
+use crate::{app::Refused, ledger::audit::Fault, store::JobRow};
 
 /// Wakes the worker when a job is added.
 #[derive(Default)]
@@ -123,37 +109,6 @@ impl Portal {
         // Writing the entries is most of the work; the rest is deriving the results.
         let report = |done: u64, all: u64| percent.store(done * 80 / all, Ordering::Relaxed);
         Ok(self.workspace(job.workspace)?.acting_as(actor).issue_pack(order.request(), None, &report)?.closing)
-    }
-}
-
-impl Viewer {
-    /// Starts re-deriving the whole store, unless that is already under way.
-    pub fn start_check(&self, complain: fn(&Error)) -> Result<()> {
-        self.may(Permission::Request).then_some(()).ok_or(NotFound)?;
-        let (portal, workspace) = (self.portal.clone(), self.workspace.clone());
-        let number = workspace.ledger.number;
-        let mut checks = locked(&self.portal.checks);
-        if matches!(checks.get(&number), Some(CheckState::Running { .. })) {
-            return Ok(());
-        }
-        checks.insert(number, CheckState::Running { percent: 0 });
-        thread::spawn(move || {
-            let set = |state| drop(locked(&portal.checks).insert(number, state));
-            let outcome = workspace.check(&|done, all| set(CheckState::Running { percent: done * 100 / all }));
-            let state = match outcome.inspect_err(complain).map_err(Error::downcast::<Fault>) {
-                Ok(checked) => CheckState::Intact { entries: checked.head.size, at: workspace.now() },
-                Err(Ok(fault)) => CheckState::Broken { fault, at: workspace.now() },
-                Err(Err(_)) => return set(CheckState::CouldNotRun),
-            };
-            let intact = matches!(state, CheckState::Intact { .. });
-            workspace.record(Action::Verified { intact }).inspect_err(complain).ok();
-            set(state);
-        });
-        Ok(())
-    }
-
-    pub fn check_state(&self) -> Option<CheckState> {
-        locked(&self.portal.checks).get(&self.workspace.ledger.number).cloned()
     }
 }
 

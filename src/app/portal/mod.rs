@@ -2,6 +2,7 @@
 //! applies their grant.
 
 mod background;
+mod checking;
 mod credentials;
 mod fieldwork;
 mod group;
@@ -26,7 +27,7 @@ use std::{
 };
 
 use anyhow::Result;
-pub use background::CheckState;
+pub use checking::CheckState;
 pub use credentials::{Authenticator, NewPassword};
 pub use fieldwork::Tested;
 pub use inbox::{Busy, Submitted, Ticket};
@@ -44,7 +45,11 @@ pub use viewer::{Permission, Viewer};
 
 use super::{Deployment, NotFound, Workspace};
 pub use crate::store::{Cursor, JobState, ListedRecord, StoredPack};
-use crate::{keys::PublicKey, ledger::WorkspaceId, timestamp::Timestamp};
+use crate::{
+    keys::{PublicKey, TrustList},
+    ledger::WorkspaceId,
+    timestamp::Timestamp,
+};
 
 /// What anyone may know of a workspace.
 pub struct Published {
@@ -88,6 +93,15 @@ impl Portal {
         let publish =
             |workspace: &Workspace| Some(Published { id: workspace.genesis().id, key: workspace.public_key().ok()? });
         Ok(self.all_workspaces()?.iter().filter_map(publish).collect())
+    }
+
+    /// Who vouches for a stranger's run when they give no key: Runback, and this server's workspaces' current keys.
+    /// Keys that a workspace trusts are left out, or any admin could have their own records called VALID.
+    pub fn public_trust(&self) -> Result<TrustList> {
+        let mut trust = TrustList::default();
+        trust.add_for_runs(PublicKey::RUNBACK);
+        self.directory()?.into_iter().for_each(|workspace| trust.add_for_runs(workspace.key));
+        Ok(trust)
     }
 
     pub fn now(&self) -> Timestamp {

@@ -10,7 +10,6 @@ use crate::{
     input,
     record::{Detail, Record},
     web::{
-        pages::verify,
         reply::{Rejection, Reply},
         request::Request,
     },
@@ -47,7 +46,7 @@ pub fn verify(request: &Request) -> Result<Reply> {
         _ => bad("Invalid JSON".into()),
     })?;
     let record = Record::read(&json).map_err(|_| bad("Not a Runback audit record".into()))?;
-    match record.check(&record.trust_alone(&verify::server_trust(request)?)).detail {
+    match record.check(&record.trust_alone(&request.portal().public_trust()?)).detail {
         Detail::Receipt(receipt) => Reply::json(&receipt),
         Detail::Run(run) => Reply::json(&json!({
             "valid": run.valid,

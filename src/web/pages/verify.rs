@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Error, Result};
 use askama::Template;
 
 use super::{checks::Checks, problem::show_again};
@@ -10,7 +10,7 @@ use crate::{
     app::Refused,
     digest::Digest,
     input::{self, Found, Sink},
-    keys::{PublicKey, TrustList, parse_trust_file},
+    keys::{TrustList, parse_trust_file},
     pack::{Auditor, Container, Verification, is_pack, verify},
     text::capitalised,
     web::{
@@ -53,21 +53,12 @@ pub fn check(request: &Request) -> Result<Reply> {
     }
 }
 
-/// Who vouches for a run when the visitor gives no key: Runback, and this server's workspaces' current keys.
-/// Keys that a workspace trusts are left out, or any admin could make this page call their own records VALID.
-pub fn server_trust(request: &Request) -> Result<TrustList> {
-    let mut trust = TrustList::default();
-    trust.add_for_runs(PublicKey::RUNBACK);
-    request.portal().directory()?.into_iter().for_each(|workspace| trust.add_for_runs(workspace.key));
-    Ok(trust)
-}
-
 fn results(request: &Request) -> Result<Vec<(String, Checked)>> {
-    let (mut trust, mut auditor) = (server_trust(request)?, Auditor::default());
-    let files = |field: &'static str| request.body.files.iter().filter(move |file| file.field == field);
+    let (mut trust, mut auditor) = (request.portal().public_trust()?, Auditor::default());
+
     let mut texts = Vec::from_iter(request.form().filled("key").map(String::from));
-    for file in files("key-file") {
-        texts.push(input::read_text(&file.path).with_context(|| Refused(format!("{} is not a text file", file.name)))?);
+    for file in request.body.files_in("key-file") {
+        texts.push(file.text()?);
     }
     for text in texts {
         if let Some(fingerprint) = Digest::from_typed(&text) {
@@ -83,7 +74,7 @@ fn results(request: &Request) -> Result<Vec<(String, Checked)>> {
     }
 
     let mut intake = Intake { trust, auditor, results: Vec::new() };
-    files("file").try_for_each(|file| input::read_file(&file.name, &file.path, &mut intake))?;
+    request.body.files_in("file").try_for_each(|file| input::read_file(&file.name, &file.path, &mut intake))?;
     if let Some(text) = request.form().filled("text") {
         input::read_json("Pasted text", text.as_bytes(), &mut intake)?;
     }

@@ -67,15 +67,14 @@ pub fn load(request: &Request, viewer: &Viewer) -> Result<Reply> {
 }
 
 fn import(request: &Request, workspace: &Workspace, register: Register) -> Result<SavedRows> {
-    let files = |field: &'static str| request.body.files.iter().filter(move |file| file.field == field);
-    let sheet = files("sheet").next().ok_or_else(|| Refused("choose a CSV or XLSX file".into()))?;
+    let sheet = request.body.files_in("sheet").next().ok_or_else(|| Refused("choose a CSV or XLSX file".into()))?;
     let order = match request.form().text("dates") {
         "day-first" => Some(DateOrder::DayFirst),
         "month-first" => Some(DateOrder::MonthFirst),
         _ => None,
     };
     let attach = |name: &str| {
-        let mut named = files("documents").filter(|file| file.name == name);
+        let mut named = request.body.files_in("documents").filter(|file| file.name == name);
         let Some(file) = named.next() else { return Ok(None) };
         Refused::unless(named.next().is_none(), &format!("two of the files are named {name}"))?;
         workspace.keep_document(File::open(&file.path)?).map(Some).map_err(|error| match error.downcast::<Refused>() {

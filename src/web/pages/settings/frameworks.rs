@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use askama::Template;
 use chrono::NaiveDate;
 
 use crate::{
     app::{NotFound, Refused, portal::Viewer},
     controls::{Control, Framework},
-    input,
     text::counted,
     web::{frame::Frame, pages::problem::show_again, reply::Reply, request::Request},
 };
@@ -32,9 +31,7 @@ pub fn show(request: &Request, viewer: &Viewer) -> Result<Reply> {
 pub fn add(request: &Request, viewer: &Viewer) -> Result<Reply> {
     submit(request, viewer, || {
         let text = match request.body.files.first() {
-            Some(file) => {
-                input::read_text(&file.path).with_context(|| Refused(format!("{} is not a text file", file.name)))?
-            }
+            Some(file) => file.text()?,
             None => request.form().text("text").replace("\r\n", "\n"),
         };
         Refused::unless(!text.trim().is_empty(), "choose a framework file, or paste one")?;

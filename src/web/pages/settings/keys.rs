@@ -1,11 +1,10 @@
 //! The source keys that the workspace trusts.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use askama::Template;
 
 use crate::{
     app::{Refused, TrustRequest, portal::Viewer},
-    input,
     keys::{PublicKey, Secret, TrustList, TrustedKey, parse_trust_file},
     text::counted,
     web::{
@@ -69,10 +68,7 @@ fn submitted(request: &Request) -> Result<TrustRequest> {
     let (form, mut submitted) = (request.form(), TrustRequest::default());
     let mut texts = Vec::from_iter(form.filled("text").map(|text| ("the pasted text", text.to_owned())));
     for file in &request.body.files {
-        texts.push((
-            &file.name,
-            input::read_text(&file.path).with_context(|| Refused(format!("{} is not a text file", file.name)))?,
-        ));
+        texts.push((&file.name, file.text()?));
     }
     for (source, text) in texts {
         submitted
