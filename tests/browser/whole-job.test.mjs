@@ -1,6 +1,7 @@
 // From an empty workspace to a verified pack, with no terminal after `init`. tests/portal/browser.rs writes the records.
 
 import assert from "node:assert/strict";
+import { rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { PASSWORD, accept, download, follow, inspect, invitationsIn, launch, press, sees, serve, tickmark } from "./harness.mjs";
 
@@ -17,7 +18,7 @@ test("a compliance lead and an auditor do their whole jobs", async (t) => {
   await lead.keyboard.press("Enter");
   assert.equal(await lead.evaluate("document.activeElement.id"), "content", "the first key skips the navigation");
   const empty = ["evidence", "frameworks", "frameworks/eu-logging", "runs", "packs", "audit-log", "activity?by=nobody"];
-  for (const address of [...empty, "settings/tokens", "settings/keys"]) {
+  for (const address of [...empty, "audit-log/checkpoints?before=1", "settings/tokens", "settings/keys"]) {
     await lead.goto(`/${address}`);
     await inspect(lead, `empty-${address.replace(/\W/g, "-")}`);
   }
@@ -36,6 +37,13 @@ test("a compliance lead and an auditor do their whole jobs", async (t) => {
   await inspect(lead, "period-menu");
   await follow(lead, "2026 Q2");
   await sees(lead, "1 Apr to 30 Jun 2026");
+  // A file where the folder of packs belongs makes the build fail.
+  writeFileSync("tickmark-data/packs", "");
+  await press(lead, "Download report");
+  await sees(lead, "No pack was issued");
+  await inspect(lead, "failed-job");
+  rmSync("tickmark-data/packs");
+  await follow(lead, "Back to Evidence");
   const leadsPack = await download(lead, () => press(lead, "Download report"));
   assert.match(leadsPack, /^evidence-2026-Q2-\d+\.zip$/);
   await inspect(lead, "pack");
