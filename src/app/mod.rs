@@ -3,6 +3,7 @@
 mod access;
 mod backup;
 mod check;
+mod deadlines;
 pub mod demo;
 mod deployment;
 mod disclose;
@@ -43,7 +44,7 @@ pub use token::Token;
 pub use trust::{TrustRequest, Trusted};
 pub use workspace::Workspace;
 
-pub use crate::report::{daily_chart, day_range};
+pub use crate::report::{daily_chart, silent_days};
 pub use crate::store::{ClockJump, Loss, Pending, PulledRun, StoredPack, TokenRow, Trust};
 use crate::timestamp::Timestamp;
 

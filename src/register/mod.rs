@@ -12,7 +12,7 @@ use std::{fmt, str::FromStr};
 
 pub use book::{Book, Version};
 pub use field::{Field, FieldKind, Need};
-pub use reading::{Loaded, Mistake, Mistakes, Reader};
+pub use reading::{Given, Loaded, Mistake, Mistakes, Reader, items};
 pub use row::{Cell, Row};
 use serde::{Deserialize, Serialize};
 pub use when::When;
@@ -51,6 +51,14 @@ pub struct Schema {
     pub life: Life,
     pub audience: Audience,
     pub fields: &'static [Field],
+}
+
+impl Schema {
+    /// The field that says when a row happened, or began.
+    pub fn dated_by(&self) -> &'static str {
+        let (Life::Event(field) | Life::Standing { from: field, .. }) = self.life;
+        field
+    }
 }
 
 /// Which periods a row belongs to.
