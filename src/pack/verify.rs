@@ -19,7 +19,7 @@ use crate::{
     keys::{TrustList, Verdict},
     ledger::{
         Checkpoint, Closing,
-        audit::{Fault, Halt, Recheck, Shards, Span, Stage},
+        audit::{Audited, Fault, Halt, Recheck, Shards, Span, Stage},
     },
     stamp::Authorities,
 };
@@ -33,6 +33,8 @@ pub struct Auditor {
     pub since: Option<Kept>,
     /// Who may sign its time-stamps.
     pub authorities: Authorities,
+    /// Is told the ledger entries done, and their number.
+    pub progress: Option<Box<dyn Fn(u64, u64) + Send + Sync>>,
 }
 
 /// A head that the auditor kept from earlier.
@@ -134,12 +136,17 @@ fn recompute(
     visitor: Visitor<'_>,
 ) -> Result<Verified, Halt> {
     let checkpoints = stated_checkpoints(files)?;
-    Span::check_tiling(files.spans(), checkpoints.last().map_or(0, |last| last.size))?;
+    let size = checkpoints.last().map_or(0, |last| last.size);
+    Span::check_tiling(files.spans(), size)?;
     let terms = Terms::read(files)?;
     let (stamps, outside_time) = stamps::check_all(files, &checkpoints, &auditor.authorities)?;
     let frameworks = frameworks(files, &terms.closing)?;
     let (kept, mut rows) = (auditor.since.as_ref().map(|Kept(kept)| kept), DerivedRows::default());
-    let (shards, mut visited) = visitor.around(files, &mut rows);
+    let visit = &mut |record: &Audited<'_>| {
+        auditor.progress.iter().for_each(|tell| tell(record.header.seq + 1, size));
+        (visitor.visit)(record)
+    };
+    let (shards, mut visited) = Visitor { visit, disclosed: visitor.disclosed }.around(files, &mut rows);
     let derivation = Derivation {
         shards: &shards,
         checkpoints,
