@@ -14,6 +14,10 @@ pub struct Pins {
 }
 
 impl Pins {
+    pub fn is_empty(&self) -> bool {
+        self.fingerprints.is_empty()
+    }
+
     pub fn add_fingerprint(&mut self, fingerprint: Digest) {
         self.fingerprints.push(fingerprint);
     }
