@@ -47,6 +47,16 @@ impl Workspace {
         Some(self.ledger.files.key_path(self.genesis().id, key)).filter(|path| path.exists())
     }
 
+    /// Every agent that a record names, in order.
+    pub fn agents(&self) -> Result<Vec<String>> {
+        self.ledger.agents()
+    }
+
+    /// The times of the oldest and the newest record.
+    pub fn time_span(&self) -> Result<Option<(Timestamp, Timestamp)>> {
+        self.ledger.time_span()
+    }
+
     /// A PDF.
     pub fn trust_sheet(&self) -> Result<Vec<u8>> {
         let trust = self.ledger.trust()?;
