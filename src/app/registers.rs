@@ -49,7 +49,7 @@ impl Workspace {
             let hash = row.text("file").map(&attach).transpose()?.flatten();
             hash.into_iter().for_each(|hash| row.set("sha256", hash));
         }
-        Refused::unless(!rows.is_empty(), "the sheet has headings, but no rows")?;
+        Refused::unless(!rows.is_empty(), "the sheet has headings, but no rows; fill it in first")?;
         Ok(SavedRows { other_columns, ..self.save_rows(rows)? })
     }
 

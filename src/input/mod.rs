@@ -76,7 +76,7 @@ impl fmt::Display for Place {
 pub enum Unreadable {
     #[error("cannot be opened: {0}")]
     CannotOpen(io::Error),
-    #[error("cannot be read to its end: {0}")]
+    #[error("cannot be read to its end: {0}; it may have been cut short on the way, so get it again")]
     Damaged(io::Error),
     #[error("the file is empty")]
     Empty,

@@ -41,7 +41,7 @@ impl Database {
 impl Session {
     fn ensure_empty(&mut self) -> Result<()> {
         let is_empty = self.rows("SELECT number FROM workspaces LIMIT 1", [])?.is_empty();
-        ensure!(is_empty, "the database to fill already holds a workspace; nothing was changed");
+        ensure!(is_empty, "the database to fill already holds a workspace, so nothing was changed; use an empty one");
         Ok(())
     }
 }

@@ -22,7 +22,7 @@ pub fn parse_trust_file(text: &str) -> Result<Vec<TrustedKey>, TrustFileError> {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TrustFileError {
-    #[error("holds neither a PEM public key nor a {PUB} record")]
+    #[error("holds neither a PEM public key nor a {PUB} record; ask the signer for their public key file")]
     NoKey,
     #[error("holds a private key; give its public half, from `openssl pkey -pubout`")]
     PrivateKey,
