@@ -20,7 +20,8 @@ pub fn render(workspace: &Genesis, signers: &Lineage, trust: &TrustList, now: Ti
             ("Workspace id".into(), Cell::Code(workspace.id.to_string())),
             ("Key fingerprint".into(), Cell::Code(current.to_string())),
         ]),
-        Block::Commands(vec![format!("tickmark verify PACK.zip --fingerprint {current}")]),
+        // With the fingerprint in it, the line would be continued in a way that PowerShell does not take.
+        Block::Commands(vec!["tickmark verify PACK.zip --fingerprint FINGERPRINT".into()]),
     ];
     cover.extend(content::keys(signers, trust, usize::MAX));
     Ok(pdf::render(&Document {
