@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{IsHeading, Reading, Row, SheetError, Table};
+use super::{IsHeading, Reading, Row, SheetError, Table, plain};
 
 pub struct Gatherer<'a> {
     is_heading: IsHeading<'a>,
@@ -24,7 +24,10 @@ impl<'a> Gatherer<'a> {
 
     /// `flaws` are those of this row's cells. Breaks when it is no longer worth looking for a heading.
     pub fn add(&mut self, mut row: Row, flaws: Vec<(usize, SheetError)>) -> Result<ControlFlow<()>, SheetError> {
-        let Some(last) = row.cells.iter().rposition(|cell| !cell.is_empty()) else {
+        // A table that was pasted from a chat ends in a code fence.
+        let Some(last) =
+            row.cells.iter().rposition(|cell| !cell.is_empty()).filter(|last| row.cells[..=*last] != ["```"])
+        else {
             return Ok(ControlFlow::Continue(()));
         };
         row.cells.truncate(last + 1);
@@ -60,7 +63,13 @@ impl<'a> Gatherer<'a> {
         Ok(ControlFlow::Continue(()))
     }
 
-    pub fn finish(self) -> Option<Reading> {
+    pub fn finish(mut self) -> Option<Reading> {
+        if let [_, _, .., last] = &self.rows[..]
+            && let Some(column) = last.cells.iter().position(|cell| !cell.is_empty())
+            && ["total", "totals", "grandtotal"].contains(&plain(&last.cells[column]).as_str())
+        {
+            self.flaws.push((column, SheetError::TotalRow { row: last.number }));
+        }
         self.has_heading().then_some(Reading { table: Table { rows: self.rows }, flaws: self.flaws })
     }
 }

@@ -50,6 +50,8 @@ pub enum SheetError {
     RoundedNumber { cell: String },
     #[error("the worksheets {first:?} and {second:?} have the same heading; put all the rows on one of them")]
     SplitTable { first: String, second: String },
+    #[error("row {row} looks like a total; remove it, or if it is data, move it above another row")]
+    TotalRow { row: u64 },
     #[error("the workbook cannot be written: {0}")]
     Unwritable(String),
 }

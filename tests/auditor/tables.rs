@@ -21,6 +21,13 @@ fn xlsx(fill: impl FnOnce(&mut rust_xlsxwriter::Worksheet)) -> Vec<u8> {
 }
 
 #[test]
+fn a_total_or_a_code_fence_below_the_table_is_not_read_as_data() {
+    assert_eq!(read("id,hours\na,1\nb,2\nGrand Total:,3\n"), Err(SheetError::TotalRow { row: 4 }));
+    assert_eq!(read("id,hours\nTotal,1\nb,2\n").unwrap(), ["1: id|hours", "2: Total|1", "3: b|2"]);
+    assert_eq!(read("```csv\nid,hours\na,1\n```\n").unwrap(), ["2: id|hours", "3: a|1"]);
+}
+
+#[test]
 fn separators_and_encodings_give_the_same_table() {
     let clean = "id,owner\n1,\"Müller, Jürgen\"\n2,Société Générale\n";
     let semicolons = "id;owner\r\n1;Müller, Jürgen\r\n2;Société Générale";
