@@ -2,26 +2,27 @@
 
 mod exit;
 mod fieldwork;
+mod files;
 #[cfg(feature = "operator")]
 mod operator;
 mod output;
+mod progress;
 mod verify;
 
 use std::{io, path::Path};
 
-use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use anyhow::Result;
+use clap::{
+    CommandFactory, FromArgMatches, Parser, Subcommand,
+    error::{ContextKind, ErrorKind},
+};
 pub use exit::Exit;
 
-use crate::{
-    input,
-    keys::{TrustedKey, parse_trust_file},
-    text::visible,
-};
+use crate::pack::is_pack;
 
 /// Seals AI agents' signed records in a ledger, and issues evidence packs that an auditor can check offline.
 #[derive(Parser)]
-#[command(version, after_help = EXIT_CODES)]
+#[command(version, after_help = format!("{START}\n\n{EXIT_CODES}"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -45,10 +46,13 @@ enum Command {
     #[command(after_help = fieldwork::reconcile::EXAMPLES)]
     Reconcile(fieldwork::reconcile::Args),
     /// Print a script that completes commands in your shell
-    #[command(
-        after_help = "Example:\n  tickmark completions bash > ~/.local/share/bash-completion/completions/tickmark"
-    )]
-    Completions { shell: clap_complete::Shell },
+    #[command(after_help = "Examples:
+  source <(tickmark completions bash)
+  tickmark completions powershell | Out-String | Invoke-Expression")]
+    Completions {
+        /// The shell that you use
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn run() -> Exit {
@@ -60,10 +64,9 @@ pub fn run() -> Exit {
 }
 
 fn run_command() -> Exit {
-    let cli = match Cli::try_parse() {
+    let cli = match command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
-        // clap would exit with 2, which here means UNVERIFIED.
-        Err(error) => return if error.print().is_err() || error.use_stderr() { Exit::CouldNotRun } else { Exit::Done },
+        Err(error) => return show_usage(&error),
     };
     let result = match cli.command {
         #[cfg(feature = "operator")]
@@ -77,17 +80,51 @@ fn run_command() -> Exit {
         let is_reader_gone =
             error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if !is_reader_gone {
-            output::warn(format_args!("error: {}", visible(&causes(&error))));
+            complain(&error);
         }
         Exit::for_error(&error)
     })
 }
 
+/// The store's options go anywhere on the line, but are left out of the help of commands that use no store.
+fn command() -> clap::Command {
+    let command = Cli::command();
+    let hidden: Vec<_> = command.get_arguments().map(|option| option.clone().hide(true)).collect();
+    let offline = ["verify", "sample", "reconcile", "completions"].into_iter();
+    offline.fold(command, |command, name| command.mut_subcommand(name, |offline| offline.args(&hidden)))
+}
+
+/// clap itself would exit with 2, which here means UNVERIFIED.
+fn show_usage(error: &clap::Error) -> Exit {
+    if error.print().is_ok() && !error.use_stderr() {
+        return Exit::Done;
+    }
+    let stray = match error.kind() {
+        ErrorKind::InvalidSubcommand => error.get(ContextKind::InvalidSubcommand),
+        ErrorKind::UnknownArgument => error.get(ContextKind::InvalidArg),
+        _ => None,
+    };
+    match stray.map(ToString::to_string) {
+        Some(word) if is_pack(Path::new(&word)) => {
+            output::warn(format_args!("To check a pack, run: tickmark verify \"{word}\" --fingerprint FINGERPRINT"))
+        }
+        Some(word) if error.kind() == ErrorKind::UnknownArgument && !word.starts_with('-') => {
+            output::warn("If a name or text has spaces in it, put it in double quotes.")
+        }
+        _ => {}
+    }
+    Exit::CouldNotRun
+}
+
 fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "tickmark", &mut script);
+    clap_complete::generate(shell, &mut command(), "tickmark", &mut script);
     io::Write::write_all(&mut io::stdout(), &script)?;
     Ok(Exit::Done)
+}
+
+fn complain(error: &anyhow::Error) {
+    output::warn(format_args!("error: {}", causes(error)));
 }
 
 /// The error and its causes on one line. Libraries often repeat a cause in their own message, so it is said once.
@@ -99,12 +136,11 @@ fn causes(error: &anyhow::Error) -> String {
     })
 }
 
-fn read_text(path: &Path) -> Result<String> {
-    input::read_text(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn read_keys(path: &Path) -> Result<Vec<TrustedKey>> {
-    parse_trust_file(&read_text(path)?).with_context(|| path.display().to_string())
-}
-
+#[cfg(feature = "operator")]
+const START: &str = "Start here:
+  To see it work       tickmark demo
+  With your records    tickmark init --name NAME --timezone ZONE
+  With a pack          tickmark verify PACK --fingerprint FINGERPRINT";
+#[cfg(not(feature = "operator"))]
+const START: &str = "Start here:\n  tickmark verify PACK --fingerprint FINGERPRINT";
 const EXIT_CODES: &str = "Exit codes: 0 VALID or done, 1 INVALID or wrong content, 2 UNVERIFIED, 3 could not run.";

@@ -1,13 +1,10 @@
 //! Writing to the terminal. Results go to standard output; progress and complaints go to standard error.
 
 use std::{
-    cell::Cell,
+    env,
     fmt::Display,
     io::{self, BufWriter, IsTerminal, Write},
-    time::{Duration, Instant},
 };
-
-use indicatif::ProgressBar;
 
 use crate::{
     keys::Verdict,
@@ -24,7 +21,12 @@ pub struct Out {
 impl Out {
     pub fn new() -> Self {
         let is_terminal = io::stdout().is_terminal();
-        let has_colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        // Of Windows' consoles, only Windows Terminal takes colour codes without being asked to.
+        let can_colour = match cfg!(windows) {
+            true => env::var_os("WT_SESSION").is_some(),
+            false => env::var_os("TERM").is_none_or(|name| name != "dumb"),
+        };
+        let has_colour = is_terminal && can_colour && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         Self { writer: BufWriter::new(io::stdout()), is_terminal, has_colour }
     }
 
@@ -57,6 +59,11 @@ impl Out {
         self.writer.write_all(text.as_bytes())
     }
 
+    /// Advice, on standard error and after the results so far.
+    pub fn note(&mut self, text: impl Display) -> io::Result<()> {
+        self.flush().map(|()| warn(text))
+    }
+
     pub fn json(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
         writeln!(self.writer, "{}", visible_json(&serde_json::to_string_pretty(value)?))
     }
@@ -77,42 +84,4 @@ impl Out {
 pub fn warn(text: impl Display) {
     // If standard error is gone, there is nobody left to tell.
     writeln!(io::stderr(), "{}", visible(&text.to_string())).ok();
-}
-
-/// A live line on a terminal. In a log, a line every ten seconds.
-pub struct Progress {
-    spinner: ProgressBar,
-    last_shown: Cell<Instant>,
-}
-
-impl Progress {
-    pub fn new() -> Self {
-        Self { spinner: ProgressBar::new_spinner(), last_shown: Cell::new(Instant::now()) }
-    }
-
-    pub fn update(&self, message: impl FnOnce() -> String) {
-        let is_log = self.spinner.is_hidden();
-        if self.last_shown.get().elapsed() < Duration::from_millis(if is_log { 10_000 } else { 100 }) {
-            return;
-        }
-        self.last_shown.set(Instant::now());
-        match is_log {
-            true => warn(message()),
-            false => {
-                self.spinner.set_message(message());
-                self.spinner.enable_steady_tick(Duration::from_millis(100));
-            }
-        }
-    }
-
-    /// Takes the live line away while `write` runs.
-    pub fn pause<T>(&self, write: impl FnOnce() -> T) -> T {
-        self.spinner.suspend(write)
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.spinner.finish_and_clear();
-    }
 }

@@ -122,6 +122,7 @@ fn every_kind_of_record_can_be_disclosed_in_any_wrapping() {
 
     for content in ["withheld", "full"] {
         operator.pack(&format!("2026-Q3 --content {content}"));
+        std::fs::remove_file(operator.path("drawn.jsonl")).ok();
         operator.run("disclose pack.zip --seed heron --size 9 --out drawn.jsonl").exits(0);
         for (path, count) in [("given", 6), ("given.zip", 6), ("drawn.jsonl", 5)] {
             let report = check(&operator, &format!("{path} --seed heron --size 9 --json")).exits(0).json();

@@ -4,21 +4,24 @@ pub mod reconcile;
 pub mod sample;
 
 use std::{
-    fs::{self, File},
-    io::{self, Write},
+    fs::File,
+    io,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::Result;
 use serde::Serialize;
 
-use super::{Exit, output::Out, verify};
+use super::{Exit, output::Out, progress::Progress, verify};
 use crate::{
     digest::{Digest, Hasher},
     fieldwork::Subject,
     keys::Verdict,
-    ledger::{Checkpoint, audit::Halt},
-    pack::{Auditor, Container, Verification},
+    ledger::{
+        Checkpoint,
+        audit::{Fault, Halt},
+    },
+    pack::{Auditor, Container, Verification, is_pack},
     period::Period,
 };
 
@@ -49,11 +52,10 @@ struct PackShape<'a> {
 }
 
 impl PackArgs {
-    fn auditor(&self) -> Result<Auditor> {
+    fn start(&self) -> Result<(Auditor, Progress)> {
         let args =
             verify::Args { trust: self.trust.clone(), fingerprint: self.fingerprint.clone(), ..Default::default() };
-        // A wrong key file must not look like an INVALID verdict, so the error loses its type.
-        Ok(args.keys().map_err(|error| anyhow!(super::causes(&error)))?.1)
+        args.start().map(|(_, auditor, progress)| (auditor, progress))
     }
 
     fn open(&self) -> Result<Container, Halt> {
@@ -70,21 +72,18 @@ impl PackArgs {
     }
 
     /// Shows why the pack gives no result.
-    fn stop(&self, out: &mut Out, verification: &Verification) -> Result<Exit> {
+    fn stop(&self, out: &mut Out, verification: &Verification, auditor: &Auditor, progress: Progress) -> Result<Exit> {
+        drop(progress);
         match self.json {
             true => out.json(&verify::shape(verification))?,
-            false => verify::show(out, &self.path.to_string_lossy(), verification)?,
+            false => verify::show(out, &self.path.to_string_lossy(), verification, auditor)?,
         }
         out.flush()?;
         Ok(verification.verdict().into())
     }
 
     fn show(&self, out: &mut Out, Subject { pack, verdict, sha256 }: Subject<'_>) -> io::Result<()> {
-        let manifest = &pack.summary.manifest;
-        let sample = if manifest.workspace.sample { "SAMPLE " } else { "" };
-        let (name, records) = (self.path.display(), &manifest.totals.records);
-        out.verdict(verdict, format_args!("{name}: {sample}evidence pack of {records}"))?;
-        verify::show_terms(out, &pack.summary)?;
+        verify::show_heading(out, &self.path.to_string_lossy(), &pack.summary, verdict)?;
         sha256.iter().try_for_each(|sha256| out.field("SHA-256", sha256))
     }
 }
@@ -101,33 +100,18 @@ impl<'a> PackShape<'a> {
 pub fn open_pack(path: &Path) -> Result<Container, Halt> {
     Container::open(path).map_err(|halt| match halt {
         Halt::Unavailable(error) => error.context(format!("cannot read {}", path.display())).into(),
+        Halt::Fault(fault) if !is_pack(path) => {
+            Fault { message: format!("{}; it is not a pack, or was cut short on the way", fault.message), ..fault }
+                .into()
+        }
         halt => halt,
     })
 }
 
-fn finish(mut out: Out, verdict: Verdict) -> Result<Exit> {
-    out.flush()?;
+fn finish(mut out: Out, verdict: Verdict, auditor: &Auditor) -> Result<Exit> {
     if verdict != Verdict::Valid {
-        super::output::warn(
-            "UNVERIFIED: the pack is intact, but anyone could have made it, so this result proves nothing yet. Get \
-             the workspace's key by another channel, and give it with --trust or --fingerprint.",
-        );
+        out.note(format_args!("UNVERIFIED: this result proves nothing yet. {}", verify::why_untrusted(auditor)))?;
     }
+    out.flush()?;
     Ok(verdict.into())
-}
-
-/// An earlier workbook may hold the auditor's notes.
-fn check_unused(path: &Path) -> Result<()> {
-    ensure!(!path.exists(), "{} exists, and may hold your notes; choose another name", path.display());
-    Ok(())
-}
-
-/// Readable by its owner only, since it may hold prompts and outputs.
-fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
-    let mut options = fs::OpenOptions::new();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let written = options.open(path).and_then(|mut file| file.write_all(bytes));
-    written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,24 +1,24 @@
 //! `tickmark reconcile`.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{PackArgs, PackShape, check_unused, finish, write_new};
+use super::{PackArgs, PackShape, finish};
 use crate::{
-    cli::{Exit, output::Out},
+    cli::{
+        Exit,
+        files::{check_new, read_sheet, write_new},
+        output::Out,
+    },
     digest::Digest,
     fieldwork::{
         Subject,
         reconcile::{Agreement, Counts, IdList, Line, Reconciliation, reconcile, workbook},
     },
     keys::Verdict,
-    sheet::MAX_FILE_BYTES,
+    pack::is_pack,
     text::{counted, with_commas},
 };
 
@@ -42,21 +42,21 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        self.out.as_deref().map_or(Ok(()), check_unused)?;
-        let (name, field, mut bytes, mut out) = (self.list.display(), self.field.as_deref(), Vec::new(), Out::new());
-        let read = File::open(&self.list).and_then(|file| {
-            // Growing by doubling would take three times the limit to find that a file is past it.
-            bytes.reserve_exact(file.metadata()?.len().min(MAX_FILE_BYTES + 1) as usize);
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
-        });
-        read.with_context(|| format!("cannot read {name}"))?;
+        self.out.iter().try_for_each(|path| check_new(path, "xlsx"))?;
+        let (name, field, mut out) = (self.list.display(), self.field.as_deref(), Out::new());
+        ensure!(!is_pack(&self.list), "{name} is a pack; give the pack first, and then the list of ids");
+        let (auditor, progress) = self.pack.start()?;
+        let bytes = read_sheet(&self.list)?;
         let list = IdList::read(&bytes, self.column.as_deref(), field).with_context(|| name.to_string())?;
         let source = format!("{name}, SHA-256 {}", Digest::of(bytes));
 
-        let examined = reconcile(self.pack.open(), &self.pack.auditor()?, list, field)?;
-        let Some((pack, found)) = examined.sound() else { return self.pack.stop(&mut out, examined.verification()) };
+        let examined = reconcile(self.pack.open(), &auditor, list, field)?;
+        let Some((pack, found)) = examined.sound() else {
+            return self.pack.stop(&mut out, examined.verification(), &auditor, progress);
+        };
         let subject = Subject { pack, verdict: examined.verification().verdict(), sha256: self.pack.sha256()? };
         self.out.as_deref().map(|path| write_new(path, &workbook(subject, &source, found)?)).transpose()?;
+        drop(progress);
         if self.pack.json {
             out.json(&Shape::of(subject, found))?;
         } else {
@@ -64,7 +64,7 @@ impl Args {
             show(&mut out, found)?;
             self.out.iter().try_for_each(|path| out.line(format_args!("Wrote {}", path.display())))?;
         }
-        finish(out, subject.verdict)
+        finish(out, subject.verdict, &auditor)
     }
 }
 
@@ -147,7 +147,7 @@ const DIFFERENCES: [Difference; 3] = [
 const MOST_SHOWN: u64 = 20;
 
 pub const EXAMPLES: &str = "Examples:
-  tickmark reconcile 2026-Q3.zip run-ids.csv --trust workspace.pub.pem
-  tickmark reconcile 2026-Q3.zip claims.xlsx --trust workspace.pub.pem --column \"Claim no.\" --field claim_id
+  tickmark reconcile Q3.zip run-ids.csv --fingerprint FINGERPRINT
+  tickmark reconcile Q3.zip claims.xlsx --trust key.pem --field claim_id
 
-The exit code is the pack's verdict. Differences are findings, and do not change it.";
+The exit code is the pack's verdict. Differences do not change it.";

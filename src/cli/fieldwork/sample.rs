@@ -9,9 +9,13 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::RangedU64ValueParser;
 use serde_json::json;
 
-use super::{PackArgs, PackShape, check_unused, finish, write_new};
+use super::{PackArgs, PackShape, finish};
 use crate::{
-    cli::{Exit, output::Out},
+    cli::{
+        Exit,
+        files::{check_new, is_new_or_empty, write_new},
+        output::Out,
+    },
     fieldwork::{
         Subject,
         sample::{Draw, Evaluation, Item, Percent, Plan, Sample, Seed, Texts, Workpaper, sample, workpaper},
@@ -58,14 +62,18 @@ impl Args {
         self.check_outputs()?;
 
         let texts = if self.extract.is_some() { Texts::Keep } else { Texts::Drop };
-        let examined = sample(self.pack.open(), &self.pack.auditor()?, &draw, texts)?;
-        let Some((pack, sample)) = examined.sound() else { return self.pack.stop(&mut out, examined.verification()) };
+        let (auditor, progress) = self.pack.start()?;
+        let examined = sample(self.pack.open(), &auditor, &draw, texts)?;
+        let Some((pack, sample)) = examined.sound() else {
+            return self.pack.stop(&mut out, examined.verification(), &auditor, progress);
+        };
         let (verdict, tested) = (examined.verification().verdict(), sample.items.len() as u64);
         let subject = Subject { pack, verdict, sha256: self.pack.sha256()? };
         let evaluation = self.deviations.map(|found| Evaluation::of(found, tested, confidence)).transpose()?;
         let paper = Workpaper { subject, draw: &draw, plan, confidence, sample, evaluation };
         self.out.as_deref().map(|path| write_new(path, &workpaper(&paper)?)).transpose()?;
         let extracted = self.extract.as_deref().map(|folder| extract(sample, folder)).transpose()?;
+        drop(progress);
 
         if self.pack.json {
             out.json(&json!({
@@ -87,15 +95,18 @@ impl Args {
                 out.line(format_args!("Wrote {} to {}", counted(count, "record"), folder.display()))?;
             }
         }
-        finish(out, verdict)
+        finish(out, verdict, &auditor)
     }
 
     fn check_outputs(&self) -> Result<()> {
         if let Some(folder) = &self.extract {
-            let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut files| files.next().is_none());
-            ensure!(is_free, "{} is not an empty folder, so two draws could get mixed", folder.display());
+            ensure!(
+                is_new_or_empty(folder),
+                "{} is not an empty folder, so two draws could get mixed; name a new one",
+                folder.display()
+            );
         }
-        self.out.as_deref().map_or(Ok(()), check_unused)
+        self.out.iter().try_for_each(|path| check_new(path, "xlsx"))
     }
 }
 
@@ -156,5 +167,5 @@ fn show(out: &mut Out, paper: &Workpaper<'_>) -> io::Result<()> {
 }
 
 pub const EXAMPLES: &str = "Examples:
-  tickmark sample 2026-Q3.zip --trust workspace.pub.pem --seed \"blue heron 41\" --size 25 --out workpaper.xlsx
-  tickmark sample 2026-Q3.zip --trust workspace.pub.pem --seed \"blue heron 41\" --tolerable 5 --deviations 1";
+  tickmark sample Q3.zip --trust key.pem --seed \"blue heron 41\" --size 25
+  tickmark sample Q3.zip --trust key.pem --seed heron --tolerable 5 --out w.xlsx";

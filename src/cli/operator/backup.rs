@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::{
     app::{Config, Copied, Deployment},
-    cli::{
-        Exit,
-        output::{Out, Progress},
-    },
-    text::{counted, with_commas},
+    cli::{Exit, files::check_folder_of, output::Out, progress::Progress},
+    text::counted,
 };
 
 #[derive(clap::Args)]
@@ -22,6 +19,7 @@ pub struct BackupArgs {
 
 impl BackupArgs {
     pub fn run(self, config: Config, out: &mut Out) -> Result<Exit> {
+        check_folder_of(&self.out)?;
         let has_outside_key = config.signing_key.is_some();
         let copied = with_progress(|progress| Deployment::open(config)?.back_up(&self.out, progress))?;
         out.line(format_args!("Backed up to {}, and checked the copy", self.out.display()))?;
@@ -42,6 +40,8 @@ pub struct RestoreArgs {
 
 impl RestoreArgs {
     pub fn run(self, config: Config, out: &mut Out) -> Result<Exit> {
+        let is_backup = self.backup.join("tickmark.db").exists();
+        ensure!(is_backup, "{} is not a backup; give the folder that `tickmark backup` made", self.backup.display());
         let copied = with_progress(|progress| Deployment::create(config)?.restore(&self.backup, progress))?;
         out.line(format_args!("Checked and restored {}", self.backup.display()))?;
         show(&copied, out)?;
@@ -62,8 +62,7 @@ pub fn move_to_postgres(config: Config, out: &mut Out) -> Result<Exit> {
 }
 
 fn with_progress(copy: impl FnOnce(&dyn Fn(u64, u64)) -> Result<Vec<Copied>>) -> Result<Vec<Copied>> {
-    let progress = Progress::new();
-    copy(&|done, all| progress.update(|| format!("Checked {} of {}", with_commas(done), counted(all, "entry"))))
+    Progress::during("Copying", |progress| copy(&progress.counter("Copying and checking:")))
 }
 
 fn show(copied: &[Copied], out: &mut Out) -> std::io::Result<()> {

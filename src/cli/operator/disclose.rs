@@ -9,7 +9,9 @@ use crate::{
     cli::{
         Exit,
         fieldwork::{open_pack, sample},
+        files::check_new,
         output::Out,
+        progress::Progress,
     },
     fieldwork::sample::{Draw, Seed},
     text::counted,
@@ -33,8 +35,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        check_new(&self.out, "jsonl")?;
         let (draw, file) = (Draw { seed: self.seed, size: self.size }, Pending::private(&self.out)?);
-        let Disclosure { records, without_text } = workspace.disclose(open_pack(&self.pack), &draw, file)?;
+        let Disclosure { records, without_text } =
+            Progress::during("Drawing the sample", |_| workspace.disclose(open_pack(&self.pack), &draw, file))?;
         out.line(format_args!("Wrote {}: {}", self.out.display(), counted(records, "record")))?;
         if !without_text.is_empty() {
             out.line("The store no longer holds the text of these, which the auditor will see as missing:")?;

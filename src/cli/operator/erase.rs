@@ -7,6 +7,7 @@ use crate::{
     cli::{
         Exit,
         output::{Out, warn},
+        progress::Progress,
     },
     text::counted,
 };
@@ -26,6 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let progress = Progress::new("Erasing, and rewriting the database");
         let erased = match self.ground {
             Some(ground) => workspace.erase_runs(&self.ids, &ground)?,
             None => {
@@ -36,6 +38,7 @@ impl Args {
                 workspace.erase_expired()?
             }
         };
+        drop(progress);
         out.line(format_args!(
             "Erased the text of {}. Their entries and proofs stay.",
             counted(erased.records, "record")

@@ -21,22 +21,33 @@ pub enum Command {
     /// Set how long a source may be quiet before it is warned about
     #[command(after_help = "Example:\n  tickmark feed expect monthly-export --hours 800")]
     Expect {
+        /// As `feed list` prints it
         name: String,
+        /// The longest silence that is normal for it
         #[arg(long)]
         hours: u32,
     },
     /// Stop watching a source that was retired. It comes back if it delivers again
     #[command(after_help = "Example:\n  tickmark feed forget https://runback.example.com")]
-    Forget { name: String },
+    Forget {
+        /// As `feed list` prints it
+        name: String,
+    },
 }
 
 impl Command {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        match self {
-            Self::List { json } => list(workspace, json, out),
-            Self::Expect { name, hours } => workspace.expect_feed(&name, Some(hours)).map(|()| Exit::Done),
-            Self::Forget { name } => workspace.expect_feed(&name, None).map(|()| Exit::Done),
-        }
+        let (name, hours) = match self {
+            Self::List { json } => return list(workspace, json, out),
+            Self::Expect { name, hours } => (name, Some(hours)),
+            Self::Forget { name } => (name, None),
+        };
+        workspace.expect_feed(&name, hours)?;
+        out.line(match hours {
+            Some(hours) => format!("{name} may be quiet for {}", counted(hours.into(), "hour")),
+            None => format!("No longer watching {name}"),
+        })?;
+        Ok(Exit::Done)
     }
 }
 

@@ -8,7 +8,8 @@ use crate::{
     app::{ImportCounts, ImportEvent, Workspace},
     cli::{
         Exit,
-        output::{Out, Progress, warn},
+        output::{Out, warn},
+        progress::Progress,
     },
     input,
     text::{counted, with_commas},
@@ -29,7 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        let (progress, mut exit) = (Progress::new(), Exit::Done);
+        let (progress, mut exit) = (Progress::new("Importing"), Exit::Done);
         let read = |sink: &mut dyn input::Sink<_>| self.paths.iter().try_for_each(|path| input::read_path(path, sink));
         let report = workspace.import_reporting(read, &mut |event| {
             event.problem().inspect(|problem| progress.pause(|| warn(problem)));
@@ -55,7 +56,10 @@ impl Args {
             ))?;
         }
         if counts.unconfirmed > 0 {
-            out.line("No trusted key confirms the unconfirmed records. `tickmark verify` says why; `tickmark trust add` confirms them later.")?;
+            out.line("Unconfirmed records are kept, but no trusted key vouches for them. Give their signer's key to `tickmark trust add`; there is no need to import again.")?;
+        }
+        if let Some(dates) = super::status::dates(workspace)?.filter(|_| counts.new > 0) {
+            out.note(format_args!("The workspace now has records {dates}."))?;
         }
         Ok(exit)
     }

@@ -6,8 +6,12 @@ use anyhow::{Context, Result};
 
 use crate::{
     app::{Pending, Workspace},
-    cli::{Exit, output::Out, read_text},
-    keys::SigningKey,
+    cli::{
+        Exit,
+        files::{check_new, read_text},
+        output::Out,
+    },
+    keys::{PublicKey, SigningKey},
 };
 
 #[derive(clap::Subcommand)]
@@ -21,6 +25,7 @@ pub enum Command {
     /// Write a one-page PDF of every fingerprint that an auditor needs
     #[command(after_help = "Example:\n  tickmark key sheet --out trust-sheet.pdf")]
     Sheet {
+        /// A new .pdf file
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
@@ -39,6 +44,7 @@ impl Command {
             Self::Export => out.raw(&workspace.public_key()?.pem())?,
             Self::Fingerprint => out.line(workspace.public_key()?.fingerprint())?,
             Self::Sheet { out: path } => {
+                check_new(&path, "pdf")?;
                 Pending::write_private(&path, &workspace.trust_sheet()?)?;
                 out.line(format_args!("Wrote {}", path.display()))?;
             }
@@ -58,7 +64,7 @@ impl Command {
     }
 }
 
-pub fn show_key_place(workspace: &Workspace, key: crate::keys::PublicKey, out: &mut Out) -> Result<()> {
+pub fn show_key_place(workspace: &Workspace, key: PublicKey, out: &mut Out) -> Result<()> {
     Ok(match workspace.key_file(key) {
         Some(path) => out.field("signing key", format_args!("{}; back it up", path.display())),
         None => out.field("signing key", "every command needs it in AUDIT_ED25519_PRIVATE_KEY"),

@@ -1,16 +1,19 @@
-//! `init`, `key`, `checkpoint`, `check` and `accept-restore`.
+//! `init`, `checkpoint`, `check` and `accept-restore`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono_tz::Tz;
 
 use crate::{
-    app::{Access, Deployment, NewWorkspace, Pending, Workspace},
+    app::{Access, Config, Deployment, NewWorkspace, Pending, Workspace},
     cli::{
         Exit,
-        output::{Out, Progress},
+        files::{check_output, read_text},
+        output::Out,
+        progress::Progress,
     },
+    ledger::Checkpoint,
     period::Calendar,
     text::{counted, with_commas},
 };
@@ -29,13 +32,14 @@ pub struct InitArgs {
 }
 
 impl InitArgs {
-    pub fn run(self, deployment: &Deployment, out: &mut Out) -> Result<Exit> {
+    pub fn run(self, config: Config, out: &mut Out) -> Result<Exit> {
         let calendar = Calendar { zone: self.timezone, fiscal_year_start: self.fiscal_year_start };
         let site = super::serve::public_url()?.unwrap_or_default();
+        let deployment = Deployment::create(config)?;
         let workspace = deployment.init(NewWorkspace { name: self.name, calendar, sample: false })?;
         out.line(format_args!("Made the workspace {}", workspace.genesis().name))?;
         out.field("id", workspace.genesis().id)?;
-        out.field("time zone", calendar.zone)?;
+        out.field("time zone", format_args!("{}, for good: it decides the period that a record is in", calendar.zone))?;
         out.field("fingerprint", workspace.genesis().key.fingerprint())?;
         super::key::show_key_place(&workspace, workspace.genesis().key, out)?;
         out.line(
@@ -45,19 +49,26 @@ impl InitArgs {
         out.line(
             "Or stay here: `tickmark trust add KEY.pem` for each source of records, then `tickmark import PATH`.",
         )?;
+        if deployment.workspace(None).is_err() {
+            out.note("warning: there are now several workspaces here, so each command needs --workspace NAME.")?;
+        }
         Ok(Exit::Done)
     }
 }
 
 #[derive(clap::Args)]
 pub struct CheckpointArgs {
-    /// Write it to a file
+    /// Write it to a file, which may replace only an earlier checkpoint
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
 
 impl CheckpointArgs {
     pub fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
+        let is_checkpoint = |path: &Path| {
+            read_text(path).is_ok_and(|text| text.is_empty() || serde_json::from_str::<Checkpoint>(&text).is_ok())
+        };
+        self.out.iter().try_for_each(|path| check_output(path, "json", is_checkpoint))?;
         let checkpoint = workspace.checkpoint()?;
         match self.out {
             None => out.json(&checkpoint)?,
@@ -75,11 +86,7 @@ impl CheckpointArgs {
 }
 
 pub fn check(workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-    let progress = Progress::new();
-    let checked = workspace.check(&|done, all| {
-        progress.update(|| format!("Checked {} of {}", with_commas(done), counted(all, "entry")))
-    })?;
-    drop(progress);
+    let checked = Progress::during("Checking", |progress| workspace.check(&progress.counter("Checked")))?;
     out.line(format_args!("The store is intact: {} under the signed head", counted(checked.head.size, "entry")))?;
     out.field("holding", checked.records)?;
     out.field("root", checked.head.root)?;

@@ -9,9 +9,7 @@ use crate::{cli::causes, text::visible};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum LogLevel {
-    /// Warnings and failures only
     Warn,
-    /// Also each request, each pack, and starting and stopping
     Info,
 }
 

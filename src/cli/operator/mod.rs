@@ -15,12 +15,14 @@ mod pull;
 mod register;
 mod serve;
 mod settings;
+mod status;
 mod token;
 mod trust;
 
 use std::{env, path::PathBuf};
 
 use anyhow::{Result, anyhow};
+use chrono::{Datelike, NaiveDate};
 use clap::Subcommand;
 
 use super::{Exit, output::Out};
@@ -39,7 +41,7 @@ pub struct StoreArgs {
     #[arg(long, global = true, value_name = "NAME", env = "TICKMARK_WORKSPACE")]
     workspace: Option<String>,
     /// Confirm that the clock is right, though over a year has passed since the last entry
-    #[arg(long, global = true)]
+    #[arg(long, global = true, hide = true)]
     accept_clock_jump: bool,
 }
 
@@ -49,10 +51,11 @@ pub enum Command {
     #[command(after_help = "Example:\n  tickmark demo")]
     Demo(demo::Args),
     /// Make a workspace and its signing key
-    #[command(
-        after_help = "Example:\n  tickmark init --name \"Example Mutual\" --timezone Australia/Sydney --fiscal-year-start 7"
-    )]
+    #[command(after_help = "Example:\n  tickmark init --name \"Example Mutual\" --timezone Australia/Sydney")]
     Init(ledger::InitArgs),
+    /// Show the workspace, its fingerprint, and the dates and agents of its records
+    #[command(after_help = "Example:\n  tickmark status")]
+    Status,
     /// Choose whose signatures on records count
     #[command(subcommand)]
     Trust(trust::Command),
@@ -67,7 +70,7 @@ pub enum Command {
     /// Keep the ledger's signed head, and print it for an auditor to keep
     #[command(after_help = "Example:\n  tickmark checkpoint --out checkpoint.json")]
     Checkpoint(ledger::CheckpointArgs),
-    /// Re-derive the whole store, and name anything that was changed
+    /// Re-derive the whole store, and name anything that was changed. For a pack, use `verify`
     #[command(after_help = "Example:\n  tickmark check")]
     Check,
     /// Copy the database, keys, heads, packs and documents to a new folder, while the server runs
@@ -77,9 +80,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  tickmark restore /backups/2026-10-01")]
     Restore(backup::RestoreArgs),
     /// Move the data folder's SQLite database to the empty one in TICKMARK_DATABASE_URL
-    #[command(
-        after_help = "Example:\n  TICKMARK_DATABASE_URL=postgres://tickmark@db/tickmark tickmark move-to-postgres"
-    )]
+    #[command(after_help = "Example:\n  TICKMARK_DATABASE_URL=postgres://db/tickmark tickmark move-to-postgres")]
     MoveToPostgres,
     /// Carry on after restoring a backup, and record in the ledger what was lost
     #[command(after_help = "Example:\n  tickmark accept-restore")]
@@ -109,15 +110,13 @@ pub enum Command {
     #[command(subcommand)]
     Token(token::Command),
     /// Copy runs from a Runback deployment, once or on a schedule
-    #[command(after_help = "Example:\n  tickmark pull https://runback.example.com --key-file runback.key --every 900")]
+    #[command(after_help = "Example:\n  tickmark pull https://runback.example.com --key-file runback.key")]
     Pull(pull::Args),
     /// Watch the sources that should keep sending
     #[command(subcommand)]
     Feed(feed::Command),
     /// Write out the records that an auditor's sample drew from a withheld pack
-    #[command(
-        after_help = "Example:\n  tickmark disclose 2026-Q3.zip --seed \"blue heron 41\" --size 25 --out drawn.jsonl"
-    )]
+    #[command(after_help = "Example:\n  tickmark disclose Q3.zip --seed \"blue heron 41\" --size 25 --out drawn.jsonl")]
     Disclose(disclose::Args),
 }
 
@@ -126,7 +125,8 @@ impl Command {
         let mut out = Out::new();
         let exit = match self {
             Self::Demo(args) => args.run(store.data, &mut out),
-            Self::Init(args) => args.run(&Deployment::create(store.config()?)?, &mut out),
+            Self::Init(args) => args.run(store.config()?, &mut out),
+            Self::Status => store.with(|workspace| status::run(workspace, &mut out)),
             Self::Trust(command) => store.with(|workspace| command.run(workspace, &mut out)),
             Self::Key(command) => store.with(|workspace| command.run(workspace, &mut out)),
             Self::Import(args) => store.with(|workspace| args.run(workspace, &mut out)),
@@ -186,6 +186,10 @@ fn authority() -> Result<Option<Authority>> {
         url,
         complain: |error| super::output::warn(format_args!("warning: {}", super::causes(error))),
     }))
+}
+
+fn day(text: &str) -> Result<NaiveDate, &'static str> {
+    text.parse().ok().filter(|day: &NaiveDate| day.year() >= 1000).ok_or("write a day as 2026-12-31")
 }
 
 /// An empty variable counts as one that is not set.

@@ -10,9 +10,10 @@ use super::{import::summary, variable};
 use crate::{
     app::{Loss, PullRequest, Workspace},
     cli::{
-        Exit, causes,
+        Exit, complain,
+        files::read_text,
         output::{Out, warn},
-        read_text,
+        progress::Progress,
     },
     keys::Secret,
     remote::runback::Runback,
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
     /// List runs from this day [default: all at first, and then from the last pull]
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = super::day)]
     since: Option<NaiveDate>,
     /// How far to look behind the last pull, for runs that were reported long after they started
     #[arg(long, value_name = "HOURS", default_value_t = 24)]
@@ -54,13 +55,13 @@ impl Args {
         loop {
             match self.pull(&source, workspace, out) {
                 Ok(_) => self.since = None,
-                Err(error) => warn(format_args!("error: {}", causes(&error))),
+                Err(error) => complain(&error),
             }
             out.flush()?;
             thread::sleep(Duration::from_secs(seconds.into()));
             match self.source() {
                 Ok(fresh) => source = fresh,
-                Err(error) => warn(format_args!("error: {}", causes(&error))),
+                Err(error) => complain(&error),
             }
         }
     }
@@ -77,8 +78,10 @@ impl Args {
     fn pull(&self, source: &Runback, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
         let day = self.since.map(|day| workspace.genesis().calendar.period(&format!("{day}..{day}"))).transpose()?;
         let overlap = TimeDelta::hours(self.overlap.into());
-        let report = workspace
-            .pull(&PullRequest { source, since: day.map(|day| day.start), overlap }, &mut |text| warn(text))?;
+        let request = PullRequest { source, since: day.map(|day| day.start), overlap };
+        let report = Progress::during("Pulling", |progress| {
+            workspace.pull(&request, &mut |text| progress.pause(|| warn(text)))
+        })?;
         if self.json {
             out.json(&report)?;
         } else {
@@ -104,7 +107,7 @@ impl Args {
         } else {
             rows.into_iter()
                 .try_for_each(|(id, started, loss)| out.line(format_args!("{}  {loss:7}  {id}", started.brief())))?;
-            warn(format_args!("{} could not be copied.", counted(runs.len() as u64, "run")));
+            out.note(format_args!("{} could not be copied.", counted(runs.len() as u64, "run")))?;
         }
         Ok(Exit::Done)
     }

@@ -1,19 +1,21 @@
 //! `register`: loading and listing the registers.
 
 use std::{
-    fs::{self, File},
-    io::{IsTerminal, Read},
+    fs::File,
+    io::IsTerminal,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::StoreArgs;
 use crate::{
     app::{Pending, SavedRows, Workspace},
     cli::{
         Exit,
+        files::{check_new, has_ending, read_sheet},
         output::{Out, warn},
+        progress::Progress,
     },
     register::{Mistakes, Register},
     sheet::{DateOrder, csv_cell},
@@ -28,6 +30,7 @@ pub enum Command {
     /// Write an empty sheet with the register's headings
     #[command(after_help = "Example:\n  tickmark register template incidents --out incidents.xlsx")]
     Template {
+        /// Such as systems, incidents or documents. `register list` names them all
         kind: Register,
         /// A .xlsx or .csv file [default: CSV on standard output]
         #[arg(long, value_name = "FILE")]
@@ -35,13 +38,17 @@ pub enum Command {
     },
     /// Print a register's current rows as CSV, or without KIND, the registers
     #[command(after_help = "Example:\n  tickmark register list systems")]
-    List { kind: Option<Register> },
+    List {
+        /// Such as systems, incidents or documents
+        kind: Option<Register>,
+    },
 }
 
 #[derive(clap::Args)]
 pub struct ImportArgs {
     /// Such as systems, incidents or documents. `register list` names them all
     kind: Register,
+    /// A CSV, XLSX, XLS or ODS file, with the headings of `register template`
     file: PathBuf,
     /// How to read a date such as 01/02/2026, if the sheet's other dates do not show it
     #[arg(long, value_enum)]
@@ -67,8 +74,8 @@ impl Command {
             })?,
             Self::Template { kind, out: None } => out.raw(&kind.csv_template())?,
             Self::Template { kind, out: Some(path) } => {
-                ensure!(!path.exists(), "{} already exists, and may hold your rows", path.display());
-                let is_csv = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+                let is_csv = has_ending(&path, "csv");
+                check_new(&path, if is_csv { "csv" } else { "xlsx" })?;
                 Pending::write_private(
                     &path,
                     &if is_csv { kind.csv_template().into() } else { kind.xlsx_template()? },
@@ -82,11 +89,7 @@ impl Command {
 
 impl ImportArgs {
     fn run(self, workspace: &Workspace, out: &mut Out) -> Result<Exit> {
-        let mut sheet = Vec::new();
-        // One byte past the limit is enough for the sheet to be refused.
-        let read =
-            File::open(&self.file).and_then(|file| file.take(crate::sheet::MAX_FILE_BYTES + 1).read_to_end(&mut sheet));
-        read.with_context(|| format!("cannot read {}", self.file.display()))?;
+        let sheet = read_sheet(&self.file)?;
         let order = self
             .dates
             .map(|order| if let Order::DayFirst = order { DateOrder::DayFirst } else { DateOrder::MonthFirst });
@@ -97,15 +100,13 @@ impl ImportArgs {
                 .as_ref()
                 .filter(|_| Path::new(name).file_name() == Some(name.as_ref()))
                 .map(|folder| folder.join(name));
-            let keep = |path: PathBuf| {
-                workspace.keep_document(fs::File::open(&path)?).with_context(|| path.display().to_string())
-            };
+            let keep =
+                |path: PathBuf| workspace.keep_document(File::open(&path)?).with_context(|| path.display().to_string());
             path.filter(|path| path.is_file()).map(keep).transpose()
         };
-        match workspace
-            .import_sheet(workspace.reader(self.kind, order), &sheet, attach)
-            .map_err(anyhow::Error::downcast::<Mistakes>)
-        {
+        let saved =
+            Progress::during("Loading", |_| workspace.import_sheet(workspace.reader(self.kind, order), &sheet, attach));
+        match saved.map_err(anyhow::Error::downcast::<Mistakes>) {
             Ok(SavedRows { new, corrected, unchanged, other_columns }) => {
                 if !other_columns.is_empty() {
                     warn(format_args!("Not columns of this register, and not loaded: {}", other_columns.join(", ")));
@@ -119,7 +120,7 @@ impl ImportArgs {
             }
             Err(Ok(Mistakes(mistakes))) => {
                 mistakes.iter().for_each(|mistake| warn(format_args!("{}: {mistake}", self.file.display())));
-                warn("Nothing was loaded.");
+                warn("Nothing was loaded. Correct the sheet, and load it again.");
                 Ok(Exit::Invalid)
             }
             Err(Err(error)) => Err(error),

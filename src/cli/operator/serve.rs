@@ -11,11 +11,9 @@ use super::{
     variable,
 };
 use crate::{
-    app::{Access, Deployment, Email, GrantRequest, Workspace, portal::Portal},
-    cli::{
-        Exit, causes,
-        output::{Out, warn},
-    },
+    app::{Access, Deployment, Email, Grant, GrantRequest, Workspace, portal::Portal},
+    cli::{Exit, complain, output::Out},
+    ledger::Content,
     web::{self, DEFAULT_LISTEN, Provider, Proxies, PublicUrl, Settings},
 };
 
@@ -30,7 +28,7 @@ pub struct ServeArgs {
     /// Serve Prometheus metrics at /metrics on this second address. They need no sign-in, so keep it private
     #[arg(long, value_name = "ADDR")]
     metrics_listen: Option<String>,
-    /// What to log, as JSON lines on standard error
+    /// What to log, as JSON lines on standard error: warnings and failures, or also each request and pack
     #[arg(long, value_enum, default_value = "info")]
     log: LogLevel,
     /// How long an incomplete run from an SDK waits for more events before it is sealed as it is
@@ -76,7 +74,6 @@ pub fn serve(deployment: Deployment, listener: TcpListener, settings: Settings, 
 
 /// With no provider, proxy, metrics or log.
 pub fn settings(public_url: PublicUrl) -> Settings {
-    let complain = |error: &anyhow::Error| warn(format_args!("error: {}", causes(error)));
     let idle_limit = TimeDelta::seconds(IDLE_SECONDS.into());
     Settings { public_url, provider: None, proxies: Proxies::default(), metrics: None, idle_limit, complain }
 }
@@ -96,7 +93,9 @@ fn provider() -> Result<Option<Provider>> {
 
 #[derive(clap::Args)]
 pub struct InviteArgs {
+    /// Who it is for. Tickmark sends no mail, so you pass the link on
     email: Email,
+    /// An admin manages everything, a member keeps the evidence, and an auditor reads within limits
     #[arg(long, value_enum)]
     role: Role,
     /// A period that the auditor may see. At least one is needed
@@ -109,7 +108,7 @@ pub struct InviteArgs {
     #[arg(long, value_enum)]
     content: Option<ContentArg>,
     /// The last day of the auditor's access [default: in 90 days]
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = super::day)]
     until: Option<NaiveDate>,
 }
 
@@ -132,9 +131,22 @@ impl InviteArgs {
             Role::Member => Access::Member,
             Role::Auditor => Access::Auditor(workspace.grant(GrantRequest { periods, agents, content, until })?),
         };
-        let site = public_url()?.unwrap_or_default();
-        out.line(site.invitation(&workspace.invite(Some(&email), &access)?))?;
-        warn(format_args!("Give this link to {email}. It works once, within 7 days."));
+        let site = public_url()?;
+        let is_local = site.is_none();
+        out.line(site.unwrap_or_default().invitation(&workspace.invite(Some(&email), &access)?))?;
+        out.note(format_args!(
+            "Give this link to {email}. It works once, within 7 days, while `tickmark serve` runs."
+        ))?;
+        if let Some(Grant { periods, content, expires, .. }) = access.grant() {
+            let periods = periods.iter().map(|period| period.name.as_str()).collect::<Vec<_>>().join(", ");
+            let with = if *content == Content::Full { "with" } else { "without" };
+            out.note(format_args!("They can read {periods}, {with} prompts and outputs, until {}.", expires.brief()))?;
+        }
+        if is_local {
+            out.note(
+                "warning: the link opens on this machine only. For others, set TICKMARK_PUBLIC_URL, and invite again.",
+            )?;
+        }
         Ok(Exit::Done)
     }
 }

@@ -1,13 +1,16 @@
 //! `settings` and `framework`.
 
-use std::{path::PathBuf, str::FromStr};
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
 
 use crate::{
     app::Workspace,
-    cli::{Exit, output::Out, read_text},
+    cli::{Exit, files::read_text, output::Out},
     controls::Framework,
     text::counted,
 };
@@ -20,7 +23,7 @@ pub struct Args {
     /// The day from which a duty applies, where the law leaves that open, such as eu-report=2027-12-02
     #[arg(long, value_name = "CONTROL=DAY", value_parser = for_control::<NaiveDate>)]
     start: Vec<(String, NaiveDate)>,
-    /// Let records' texts be erased this many calendar months after they arrive. At least 6
+    /// Have `serve` erase records' texts for good, this many calendar months after they arrive. At least 6
     #[arg(long, value_name = "MONTHS")]
     retention: Option<u32>,
     /// Keep records' texts for ever, as at first
@@ -47,6 +50,9 @@ impl Args {
                 out.line(format_args!("{:<24} applies from {day}", control.id))?;
             }
         }
+        if self.retention.is_some() {
+            out.note(format_args!("warning: each day, `serve` now erases for good the texts that arrived over {retention} ago. --keep-forever stops that."))?;
+        }
         Ok(Exit::Done)
     }
 }
@@ -55,10 +61,16 @@ impl Args {
 pub enum FrameworkCommand {
     /// Apply a framework file of your own in every pack and page from now on
     #[command(after_help = "Example:\n  tickmark framework add house-rules.toml")]
-    Add { file: PathBuf },
+    Add {
+        /// A framework in TOML
+        file: PathBuf,
+    },
     /// Stop applying one of your own
     #[command(after_help = "Example:\n  tickmark framework remove house")]
-    Remove { id: String },
+    Remove {
+        /// As `framework list` prints it
+        id: String,
+    },
     /// List the frameworks that apply
     #[command(after_help = "Example:\n  tickmark framework list")]
     List,
@@ -69,7 +81,10 @@ impl FrameworkCommand {
         match self {
             Self::Add { file } => workspace.add_framework(&read_framework(&file)?)?,
             Self::Remove { id } => {
-                ensure!(workspace.settings()?.frameworks.contains_key(&id), "{id} is not a framework of your own");
+                ensure!(
+                    workspace.settings()?.frameworks.contains_key(&id),
+                    "{id} is not a framework of your own; `tickmark framework list` shows them"
+                );
                 workspace.change_settings(|settings| _ = settings.frameworks.remove(&id))?;
             }
             Self::List => {}
@@ -85,7 +100,7 @@ impl FrameworkCommand {
     }
 }
 
-pub fn read_framework(path: &std::path::Path) -> Result<Framework> {
+pub fn read_framework(path: &Path) -> Result<Framework> {
     Framework::parse(read_text(path)?).with_context(|| path.display().to_string())
 }
 

@@ -8,7 +8,12 @@ use chrono::NaiveDate;
 use super::ens;
 use crate::{
     app::{TrustRequest, Workspace},
-    cli::{Exit, output::Out, read_keys, read_text},
+    cli::{
+        Exit,
+        files::{read_keys, read_text},
+        output::Out,
+        progress::Progress,
+    },
     digest::Digest,
     keys::{PublicKey, Secret, TrustedKey},
     text::counted,
@@ -23,7 +28,7 @@ pub enum Command {
     Add(AddArgs),
     /// Set the days on which a trusted key is valid, or revoke it
     #[command(
-        after_help = "Examples:\n  tickmark trust limit 3f9c…e1 --until 2026-12-31\n  tickmark trust limit 3f9c…e1 --revoked 2026-11-03"
+        after_help = "Examples:\n  tickmark trust limit FINGERPRINT --until 2026-12-31\n  tickmark trust limit FINGERPRINT --revoked 2026-11-03"
     )]
     Limit(LimitArgs),
     /// List the trusted keys, with their fingerprints
@@ -54,13 +59,13 @@ pub struct LimitArgs {
     #[arg(value_parser = crate::cli::verify::fingerprint)]
     fingerprint: Digest,
     /// It vouches only for records dated from this day
-    #[arg(long, value_name = "DAY", group = "limit")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = super::day, group = "limit")]
     from: Option<NaiveDate>,
     /// It vouches only for records dated up to and with this day
-    #[arg(long, value_name = "DAY", group = "limit")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = super::day, group = "limit")]
     until: Option<NaiveDate>,
     /// Someone else may have held it from this day. It vouches for nothing that arrived since. This cannot be undone
-    #[arg(long, value_name = "DAY", group = "limit")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = super::day, group = "limit")]
     revoked: Option<NaiveDate>,
 }
 
@@ -89,10 +94,13 @@ impl Command {
                     .keys()
                     .iter()
                     .try_for_each(|key| out.line(format_args!("{}  {}", key.fingerprint(), trust.describe(key))))?;
+                if trust.keys().is_empty() {
+                    out.note("No source is trusted yet. Add one with `tickmark trust add KEY.pem`.")?;
+                }
                 return Ok(Exit::Done);
             }
         };
-        let trusted = workspace.trust(request)?;
+        let trusted = Progress::during("Rechecking earlier records", |_| workspace.trust(request))?;
         trusted.added.iter().try_for_each(|key| out.line(format_args!("Trusted {}", describe(key))))?;
         trusted.known.iter().try_for_each(|key| out.line(format_args!("Already trusted {}", describe(key))))?;
         if trusted.confirmed + trusted.refuted > 0 {
@@ -113,7 +121,7 @@ impl AddArgs {
         }
         for path in &self.secret_file {
             let secret = read_text(path)?.trim_end_matches(['\r', '\n']).to_owned();
-            ensure!(!secret.is_empty(), "{} is empty", path.display());
+            ensure!(!secret.is_empty(), "{} is empty; it should hold the secret", path.display());
             request.secrets.push(Secret::new(secret));
         }
         Ok(request)

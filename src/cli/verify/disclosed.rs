@@ -11,6 +11,7 @@ use crate::{
         Exit,
         fieldwork::{open_pack, sample},
         output::{Out, warn},
+        progress::Progress,
     },
     fieldwork::{
         disclosed::{Checked, Disclosed, check},
@@ -39,13 +40,14 @@ impl DisclosedArgs {
         !self.disclosed.is_empty()
     }
 
-    pub fn run(self, packs: &[PathBuf], auditor: &Auditor, as_json: bool) -> Result<Exit> {
+    pub fn run(self, packs: &[PathBuf], auditor: &Auditor, progress: Progress, as_json: bool) -> Result<Exit> {
         let [path] = packs else { bail!("--disclosed goes with one pack; repeat it for each path of records") };
         let mut disclosed = Disclosed::default();
         self.disclosed.iter().try_for_each(|path| input::read_path(path, &mut disclosed))?;
-        disclosed.skipped.iter().for_each(|place| warn(format_args!("{place}: {}", Unreadable::OtherFile)));
         let draw = self.seed.zip(self.size).map(|(seed, size)| Draw { seed, size });
         let examined = check(open_pack(path), auditor, &disclosed, draw.as_ref())?;
+        drop(progress);
+        disclosed.skipped.iter().for_each(|place| warn(format_args!("{place}: {}", Unreadable::OtherFile)));
 
         let (verdict, checked, mut out) = (examined.verdict(), examined.sound().map(|(_, found)| found), Out::new());
         if as_json {
@@ -53,7 +55,7 @@ impl DisclosedArgs {
             (shape["verdict"], shape["disclosed"]) = (json!(verdict), json!(checked));
             out.json(&shape)?;
         } else {
-            pack::show_as(&mut out, &path.to_string_lossy(), examined.verification(), verdict)?;
+            pack::show_as(&mut out, &path.to_string_lossy(), examined.verification(), auditor, verdict)?;
             checked.map_or(Ok(()), |checked| show(&mut out, checked))?;
         }
         out.flush()?;

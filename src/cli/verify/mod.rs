@@ -7,13 +7,18 @@ mod tally;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+pub use pack::{shape, show, show_heading, why_untrusted};
 #[cfg(feature = "operator")]
-pub use pack::show_figures;
-pub use pack::{shape, show, show_terms};
+pub use pack::{show_figures, show_terms};
 use tally::{Checked, Format, Tally};
 
-use super::{Exit, output::warn, read_keys, read_text};
+use super::{
+    Exit,
+    files::{FINGERPRINT_USE, is_fingerprint, read_keys, read_text},
+    output::warn,
+    progress::Progress,
+};
 use crate::{
     digest::Digest,
     input::{self, Found, Place, Sink, Unreadable},
@@ -62,16 +67,18 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        // A wrong key file must not look like an INVALID verdict, so the error loses its type.
-        let (trust, auditor) = self.keys().map_err(|error| anyhow!(super::causes(&error)))?;
+        if let Some(path) = self.paths.iter().find(|path| is_fingerprint(path)) {
+            bail!("{} is a fingerprint, not a file; {FINGERPRINT_USE}", path.display());
+        }
+        let (trust, auditor, progress) = self.start()?;
         if self.disclosure.is_given() {
-            return self.disclosure.run(&self.paths, &auditor, self.json);
+            return self.disclosure.run(&self.paths, &auditor, progress, self.json);
         }
         let is_for_packs = self.since.is_some()
             || !self.fingerprint.is_empty()
             || !self.trust_records.is_empty()
             || !self.trust_time.is_empty();
-        let mut tally = Tally::new(if self.json { Format::Json } else { Format::Text }, &trust);
+        let mut tally = Tally::new(if self.json { Format::Json } else { Format::Text }, &trust, &auditor, progress);
         pipeline(
             |feed| {
                 let mut intake = Intake { feed, auditor: &auditor, is_for_packs };
@@ -89,14 +96,28 @@ impl Args {
         tally.finish()
     }
 
-    /// Who may sign a record that is given by itself, and what the auditor brings to a pack.
-    pub(super) fn keys(&self) -> Result<(TrustList, Auditor)> {
+    /// Who may sign a record that is given by itself, what the auditor brings to a pack, and the check's progress.
+    pub(super) fn start(&self) -> Result<(TrustList, Auditor, Progress)> {
+        // A wrong key file must not look like an INVALID verdict, so the error loses its type.
+        let (trust, auditor) = self.keys().map_err(|error| anyhow!(super::causes(&error)))?;
+        let progress = Progress::new("Checking");
+        Ok((trust, Auditor { progress: Some(Box::new(progress.counter("Checked"))), ..auditor }, progress))
+    }
+
+    fn keys(&self) -> Result<(TrustList, Auditor)> {
         let read_all = |paths: &[PathBuf]| {
             Ok::<_, Error>(paths.iter().map(|path| read_keys(path)).collect::<Result<Vec<_>>>()?.concat())
         };
         let (pinned, record_signers) = (read_all(&self.trust)?, read_all(&self.trust_records)?);
         for error in pinned.iter().chain(&record_signers).filter_map(|key| key.check_usable().err()) {
             warn(format_args!("warning: a key that you gave confirms nothing: {error}"));
+        }
+        for path in self.trust.iter().filter(|path| is_from_a_pack(path)) {
+            warn(format_args!(
+                "warning: {} came with a pack, and a forger would have put their own key there. A VALID under it \
+                 does not show who made the pack. Get the fingerprint from the company by another channel.",
+                path.display()
+            ));
         }
         let mut auditor = Auditor {
             record_signers: record_signers.into_iter().collect(),
@@ -136,12 +157,12 @@ struct Intake<'a> {
 impl Sink<Error> for Intake<'_> {
     fn take(&mut self, found: Found) -> Result<()> {
         let is_record = found.content.as_ref().is_ok_and(|text| text.starts_with(b"{"));
-        if self.is_for_packs && is_record {
-            bail!(
-                "{} is not a pack, but --since, --fingerprint, --trust-records and --trust-time apply to packs only",
-                found.place.file
-            );
-        }
+        ensure!(
+            !(self.is_for_packs && is_record),
+            "{} is not a pack; give the pack's ZIP, or the whole folder that it was unpacked into. --since, \
+             --fingerprint, --trust-records and --trust-time apply to packs only",
+            found.place.file
+        );
         let size = found.size();
         (self.feed)(Item::Text(found), size)
     }
@@ -166,13 +187,22 @@ fn kept(path: &Path) -> Result<Kept> {
     kept.with_context(|| format!("--since {}", path.display()))
 }
 
+fn is_from_a_pack(key: &Path) -> bool {
+    key.ends_with("signer.pem") && key.with_file_name("SHA256SUMS.sig").exists()
+}
+
 pub fn fingerprint(text: &str) -> Result<Digest, &'static str> {
-    Digest::from_typed(text).ok_or("a fingerprint is 64 hex digits")
+    Digest::from_typed(text)
+        .ok_or("a fingerprint is 64 hex digits (0-9, a-f). Give all of it and nothing else, in quotes if it has spaces")
 }
 
 pub const EXAMPLES: &str = "Examples:
-  tickmark verify 2026-Q3.zip --trust workspace.pub.pem --since 2026-Q2.zip
-  tickmark verify 2026-Q3.zip --trust workspace.pub.pem --disclosed drawn.jsonl --seed \"blue heron 41\" --size 25
+  tickmark verify Q3.zip --fingerprint FINGERPRINT
+  tickmark verify Q3.zip --trust key.pem --since Q2.zip
+  tickmark verify Q3.zip --trust key.pem --disclosed drawn.jsonl
   tickmark verify exports/ --trust recorder.pub.pem
 
-Exit codes: 0 VALID, 1 INVALID, 2 UNVERIFIED, 3 could not run. Over several inputs, 3 beats 1 beats 2.";
+It reads no data folder, so the keys of `tickmark trust add` do not count.
+
+Exit codes: 0 VALID, 1 INVALID, 2 UNVERIFIED, 3 could not run.
+Over several inputs, 3 beats 1 beats 2.";

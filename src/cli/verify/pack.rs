@@ -1,6 +1,6 @@
 //! Shows the result for a pack, with the figures to compare with its report.
 
-use std::io;
+use std::{io, path::Path};
 
 use serde_json::{Value, json};
 
@@ -8,31 +8,41 @@ use crate::{
     cli::output::Out,
     controls::{ControlResult, Status},
     keys::Verdict,
-    pack::{History, OutsideTime, Summary, Verification, Verified},
+    ledger::audit::{Fault, Stage},
+    pack::{Auditor, History, OutsideTime, Summary, Verification, Verified},
     text::{counted, with_commas},
 };
 
-pub fn show(out: &mut Out, name: &str, verification: &Verification) -> io::Result<()> {
-    show_as(out, name, verification, verification.verdict())
+pub fn show(out: &mut Out, name: &str, verification: &Verification, auditor: &Auditor) -> io::Result<()> {
+    show_as(out, name, verification, auditor, verification.verdict())
 }
 
 /// `verdict` may be worse than that of a sound pack by itself.
-pub fn show_as(out: &mut Out, name: &str, verification: &Verification, verdict: Verdict) -> io::Result<()> {
+pub fn show_as(
+    out: &mut Out,
+    name: &str,
+    verification: &Verification,
+    auditor: &Auditor,
+    verdict: Verdict,
+) -> io::Result<()> {
     let pack = match verification {
         Verification::Sound(pack) => pack,
         Verification::Newer(reason) => return out.verdict(verification.verdict(), format_args!("{name}: {reason}")),
         Verification::Failed(faults) => {
             out.verdict(verification.verdict(), name)?;
-            let line = |fault: &crate::ledger::audit::Fault| {
-                out.field(&fault.check.to_string(), format_args!("{}: {}", fault.place, fault.message))
-            };
-            return faults.iter().try_for_each(line);
+            for Fault { check, place, message, .. } in faults {
+                out.field(&check.to_string(), format_args!("{place}: {message}"))?;
+            }
+            return out.line(
+                match Path::new(name).is_dir() && faults.iter().all(|fault| fault.check == Stage::Files) {
+                    true => "Opening a folder or its files can change it. Check the ZIP as it was sent.",
+                    false => "Do not rely on it. Keep it, and send these lines to the company that issued it.",
+                },
+            );
         }
     };
     let (Verified { summary, confirmed, contradicted, .. }, manifest) = (&**pack, &pack.summary.manifest);
-    let sample = if manifest.workspace.sample { "SAMPLE " } else { "" };
-    out.verdict(verdict, format_args!("{name}: {sample}evidence pack of {}", manifest.totals.records))?;
-    show_terms(out, summary)?;
+    show_heading(out, name, summary, verdict)?;
     let pinned = if pack.is_pinned { "trusted by you" } else { "NOT trusted by you" };
     out.field("signer", format_args!("{}, {pinned}", manifest.signer.fingerprint()))?;
     out.field(
@@ -40,7 +50,9 @@ pub fn show_as(out: &mut Out, name: &str, verification: &Verification, verdict: 
         match pack.history {
             History::NotCompared => "not compared; give an earlier pack or a kept checkpoint with --since",
             History::Continuous => "continues the checkpoint that you kept",
-            History::PastClosing => "NOT shown: the checkpoint that you kept is later than this pack",
+            History::PastClosing => {
+                "NOT shown: the checkpoint that you kept is later than this pack; --since takes the earlier one"
+            }
         },
     )?;
     let latest = manifest
@@ -60,10 +72,15 @@ pub fn show_as(out: &mut Out, name: &str, verification: &Verification, verdict: 
             out.field("time", "NOT shown: your certificates do not vouch for every time-stamp")
         }
     }?;
-    out.field(
-        "confirmed",
-        format_args!("{} under the keys that you gave with --trust-records", counted(*confirmed, "record")),
-    )?;
+    match *confirmed == 0 && auditor.record_signers.keys().is_empty() {
+        true => {
+            out.field("confirmed", "no record under a key of your own; give the sources' keys with --trust-records")
+        }
+        false => out.field(
+            "confirmed",
+            format_args!("{} under the keys that you gave with --trust-records", counted(*confirmed, "record")),
+        ),
+    }?;
     if *contradicted > 0 {
         let records = counted(*contradicted, "record");
         out.field(
@@ -76,8 +93,28 @@ pub fn show_as(out: &mut Out, name: &str, verification: &Verification, verdict: 
     show_figures(out, summary)?;
     out.line(match pack.is_pinned {
         true => "The report is signed but not recomputed. Compare its figures with these.",
-        false => "The pack is intact, but anyone could have made it. Get the workspace's key by another channel, and give it with --trust or --fingerprint.",
+        false => why_untrusted(auditor),
     })
+}
+
+/// A key that does not fit is a warning of forgery, which must not read like a key that was left out.
+pub fn why_untrusted(auditor: &Auditor) -> &'static str {
+    match auditor.pack_signers.is_empty() {
+        true => {
+            "The pack is intact, but anyone could have made it. Ask the company for its fingerprint by another \
+             channel, such as a call, and give it with --fingerprint. Do not copy it from the pack or these lines."
+        }
+        false => {
+            "The key that you gave does NOT vouch for this pack, so anyone could have made it. Check what you typed. \
+             If that is right, do not rely on the pack: it is forged, or was signed before that key or outside its dates."
+        }
+    }
+}
+
+pub fn show_heading(out: &mut Out, name: &str, summary: &Summary, verdict: Verdict) -> io::Result<()> {
+    let sample = if summary.manifest.workspace.sample { "SAMPLE " } else { "" };
+    out.verdict(verdict, format_args!("{name}: {sample}evidence pack of {}", summary.manifest.totals.records))?;
+    show_terms(out, summary)
 }
 
 pub fn show_terms(out: &mut Out, summary: &Summary) -> io::Result<()> {

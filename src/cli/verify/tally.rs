@@ -8,11 +8,12 @@ use super::{pack, record};
 use crate::{
     cli::{
         Exit,
-        output::{Out, Progress, warn},
+        output::{Out, warn},
+        progress::Progress,
     },
     input::{Place, Unreadable},
     keys::{TrustList, Verdict},
-    pack::{RecordCounts, Verification},
+    pack::{Auditor, RecordCounts, Verification},
     record::Finding,
     text::{counted, with_commas},
 };
@@ -32,6 +33,7 @@ pub enum Format {
 pub struct Tally<'a> {
     format: Format,
     trust: &'a TrustList,
+    auditor: &'a Auditor,
     out: Out,
     progress: Progress,
     /// Held back until it is known whether it is the only one.
@@ -44,9 +46,9 @@ pub struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(format: Format, trust: &'a TrustList) -> Self {
-        let (out, progress, records) = (Out::new(), Progress::new(), RecordCounts::default());
-        Self { format, trust, out, progress, first: None, exit: None, records, by_runback: 0, unreadable: 0 }
+    pub fn new(format: Format, trust: &'a TrustList, auditor: &'a Auditor, progress: Progress) -> Self {
+        let (out, records) = (Out::new(), RecordCounts::default());
+        Self { format, trust, auditor, out, progress, first: None, exit: None, records, by_runback: 0, unreadable: 0 }
     }
 
     pub fn take(&mut self, checked: Checked) -> Result<()> {
@@ -77,8 +79,10 @@ impl<'a> Tally<'a> {
     }
 
     pub fn finish(mut self) -> Result<Exit> {
-        let Some(exit) = self.exit else { bail!("found nothing to check") };
-        self.progress = Progress::new();
+        let Some(exit) = self.exit else {
+            bail!("found nothing to check; give a pack, or records in .json or .jsonl files")
+        };
+        self.progress.finish();
         match (self.first.take(), self.format) {
             (Some(only), Format::Json) => self.out.json(&Shape::of(&only, None))?,
             (Some(Checked::Record(place, finding)), Format::Text) => {
@@ -100,7 +104,7 @@ impl<'a> Tally<'a> {
     }
 
     fn show_among_many(&mut self, checked: &Checked) -> Result<()> {
-        let Self { out, trust, progress, .. } = self;
+        let Self { out, trust, auditor, progress, .. } = self;
         if let (Checked::Record(_, finding), Format::Text) = (checked, self.format)
             && finding.verdict == Verdict::Valid
         {
@@ -112,7 +116,7 @@ impl<'a> Tally<'a> {
                     out.json_line(&Shape::of(checked, Some(place)))?
                 }
                 (Checked::Record(place, finding), _) => record::show_briefly(out, place, finding, trust)?,
-                (Checked::Pack(place, verification), _) => pack::show(out, &place.file, verification)?,
+                (Checked::Pack(place, verification), _) => pack::show(out, &place.file, verification, auditor)?,
                 (Checked::Unreadable(place, cause @ Unreadable::CannotOpen(_)), _) => {
                     warn(format_args!("error: {place}: {cause}"))
                 }
