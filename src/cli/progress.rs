@@ -37,6 +37,7 @@ impl Progress {
     }
 
     /// For as long as `work` runs.
+    #[cfg(feature = "operator")]
     pub fn during<T>(doing: &'static str, work: impl FnOnce(&Self) -> T) -> T {
         work(&Self::new(doing))
     }

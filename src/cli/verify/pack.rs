@@ -35,7 +35,7 @@ pub fn show_as(
             }
             return out.line(
                 match Path::new(name).is_dir() && faults.iter().all(|fault| fault.check == Stage::Files) {
-                    true => "Opening a folder or its files can change it. Check the ZIP as it was sent.",
+                    true => "Do not rely on this folder. Opening it or its files can change it. Check the ZIP as it was sent.",
                     false => "Do not rely on it. Keep it, and send these lines to the company that issued it.",
                 },
             );
