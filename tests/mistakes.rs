@@ -108,7 +108,7 @@ fn an_unpacked_pack_does_not_vouch_for_itself_and_explains_a_stray_file() {
         .unwrap()
         .extract(sandbox.path("open"))
         .unwrap();
-    sandbox.run("verify pack.zip --trust open/signer.pem").says("does not show who made the pack");
+    sandbox.run("verify pack.zip --trust open/signer.pem").exits(2).says("is not used");
     sandbox.run("verify open --trust key.pem").exits(0).says("no record under a key of your own");
     sandbox.write("open/Thumbs.db", "pictures");
     sandbox.run("verify open --trust key.pem").exits(1).says("Check the ZIP as it was sent");

@@ -42,7 +42,7 @@ impl Args {
         let retention =
             settings.retention_months.map_or("for ever".into(), |months| counted(months.into(), "calendar month"));
         out.line(format_args!("{:<24} {retention}", "retention"))?;
-        for control in workspace.frameworks()?.iter().flat_map(|framework| &framework.controls) {
+        for control in Framework::controls_of(&workspace.frameworks()?) {
             if let Some(hours) = settings.intervals.get(&control.id).or(control.within_hours.as_ref()) {
                 out.line(format_args!("{:<24} within {}", control.id, counted((*hours).into(), "hour")))?;
             }

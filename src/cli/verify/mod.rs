@@ -108,16 +108,16 @@ impl Args {
         let read_all = |paths: &[PathBuf]| {
             Ok::<_, Error>(paths.iter().map(|path| read_keys(path)).collect::<Result<Vec<_>>>()?.concat())
         };
-        let (pinned, record_signers) = (read_all(&self.trust)?, read_all(&self.trust_records)?);
-        for error in pinned.iter().chain(&record_signers).filter_map(|key| key.check_usable().err()) {
-            warn(format_args!("warning: a key that you gave confirms nothing: {error}"));
-        }
-        for path in self.trust.iter().filter(|path| is_from_a_pack(path)) {
+        let (enclosed, brought): (Vec<_>, Vec<_>) = self.trust.iter().cloned().partition(|path| is_from_a_pack(path));
+        for path in enclosed {
             warn(format_args!(
-                "warning: {} came with a pack, and a forger would have put their own key there. A VALID under it \
-                 does not show who made the pack. Get the fingerprint from the company by another channel.",
+                "warning: {} is not used. It came with a pack, and a forger would have put their own key there.",
                 path.display()
             ));
+        }
+        let (pinned, record_signers) = (read_all(&brought)?, read_all(&self.trust_records)?);
+        for error in pinned.iter().chain(&record_signers).filter_map(|key| key.check_usable().err()) {
+            warn(format_args!("warning: a key that you gave confirms nothing: {error}"));
         }
         let mut auditor = Auditor {
             record_signers: record_signers.into_iter().collect(),

@@ -174,6 +174,7 @@ fn counts(result: &ControlResult, summary: &Summary) -> String {
     let parts = [
         (result.population > 0).then(|| result.counts_in_words()),
         result.document.filter(|_| result.result != Status::NeedsDocument).map(|state| state.label().to_lowercase()),
+        (result.document.is_none() && result.label() != result.result.label()).then(|| result.label().to_lowercase()),
         interval,
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
