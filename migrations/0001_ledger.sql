@@ -47,6 +47,8 @@ CREATE TABLE records (
     at         BIGINT NOT NULL,
     -- The run's or receipt's id. Bytes sort alike in both databases, and may hold NUL.
     name       BYTEA NOT NULL,
+    -- Null if that id is signed. Otherwise the subject or, failing that, the identity.
+    unnamed    BIGINT,
     -- 0 succeeded, 1 failed, 2 unfinished, 3 not stated.
     status     BIGINT NOT NULL,
     -- These two follow later keys and rechecks. The verdict is 0 invalid, 1 unverified or 2 valid.
@@ -54,11 +56,12 @@ CREATE TABLE records (
     signer     BIGINT,
     PRIMARY KEY (workspace, seq)
 );
-CREATE INDEX records_identity ON records (workspace, identity);
-CREATE INDEX records_subject ON records (workspace, subject) WHERE subject IS NOT NULL;
 CREATE INDEX records_at ON records (workspace, at, seq);
 CREATE INDEX records_agent ON records (workspace, agent, at, seq);
-CREATE INDEX records_name ON records (workspace, name);
+-- An index whose keys come in no order costs each commit a page for every record. So this one serves searches, and
+-- also finds duplicates and other versions. The next finds those of the few records that have no signed id.
+CREATE INDEX records_name ON records (workspace, name, at, agent, seq);
+CREATE INDEX records_unnamed ON records (workspace, unnamed) WHERE unnamed IS NOT NULL;
 CREATE INDEX records_status ON records (workspace, status, at, seq) WHERE status <> 0;
 CREATE INDEX records_verdict ON records (workspace, verdict, at, seq) WHERE verdict <> 2;
 

@@ -13,6 +13,11 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
+    pub fn of_stream(stream: impl io::Read) -> io::Result<Self> {
+        let mut hasher = Hasher::default();
+        io::copy(&mut io::BufReader::with_capacity(256 << 10, stream), &mut hasher).map(|_| hasher.finish())
+    }
+
     /// The hash of the parts joined with nothing between them.
     pub fn of_parts(parts: &[&[u8]]) -> Self {
         let mut hasher = Hasher::default();

@@ -1,17 +1,13 @@
 //! Issuing a pack: close it in the ledger, write it, keep it, and record its hash.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::{self, BufRead, BufReader, Seek, Write},
-};
+use std::{collections::BTreeMap, io};
 
 use anyhow::{Context, Result};
 
 use super::{Pending, Refused, Workspace};
 use crate::{
     controls::Framework,
-    digest::Hasher,
+    digest::Digest,
     ledger::{Action, Closing, Content, Entry, Issued, Scope, Superseded, audit::Halt},
     pack::{self, Order, Summary},
     report,
@@ -82,9 +78,7 @@ impl Workspace {
         let summary =
             pack::write(ledger, order, (kept.file(), spool), report::render, &|done| progress(done, head.size));
         let summary = summary.map_err(Halt::into_error).context("no pack was made")?;
-        // The disk takes the pack while it is read back.
-        let (issued, synced) = rayon::join(|| hash_and_copy(kept.file(), copy.as_ref()), || kept.file().sync_data());
-        let issued = synced.and(issued).context("cannot write the pack")?;
+        let issued = hash_and_copy(&kept, copy.as_ref()).context("cannot write the pack")?;
         ledger.files.keep_pack(id, closing.seq, kept)?;
 
         // The ledger knows of a pack before anyone can be handed it.
@@ -130,15 +124,12 @@ impl Workspace {
     }
 }
 
-fn hash_and_copy(mut pack: &File, copy: Option<&Pending>) -> io::Result<Issued> {
-    pack.rewind()?;
-    let (mut reader, mut hasher, mut bytes) = (BufReader::with_capacity(1 << 20, pack), Hasher::default(), 0);
-    while let chunk @ [_, ..] = reader.fill_buf()? {
-        hasher.update(chunk);
-        copy.map(|copy| copy.file().write_all(chunk)).transpose()?;
-        let length = chunk.len();
-        reader.consume(length);
-        bytes += length as u64;
-    }
-    Ok(Issued { sha256: hasher.finish(), bytes })
+/// Hashing takes the processor, and copying and syncing take the disk, so they run side by side.
+fn hash_and_copy(pack: &Pending, copy: Option<&Pending>) -> io::Result<Issued> {
+    let write = || {
+        copy.map(|copy| io::copy(&mut pack.reopen()?, &mut copy.file())).transpose()?;
+        [pack].into_iter().chain(copy).try_for_each(|pending| pending.file().sync_data())
+    };
+    let (hashed, written) = rayon::join(|| Digest::of_stream(pack.reopen()?), write);
+    Ok(Issued { sha256: written.and(hashed)?, bytes: pack.file().metadata()?.len() })
 }

@@ -17,7 +17,7 @@ pub fn parse_of_any_size(bytes: &[u8]) -> Result<Json<'_>, ParseError> {
             text,
             respelled: String::new(),
             elements: Vec::with_capacity(32),
-            members: Vec::with_capacity((text.len() / 24).min(4096)),
+            members: Vec::with_capacity((text.len() / 24).min(1 << 20)),
             root: Node::Array(Span::new(0, 0)),
             has_white_space: false,
             flaw: None,

@@ -2,14 +2,13 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    io,
     sync::Mutex,
 };
 
 use super::{Container, layout};
 use crate::{
     canonical::MAX_BYTES,
-    digest::{Digest, Hasher},
+    digest::Digest,
     keys::{PublicKey, Signature},
     ledger::{
         SeqRanges,
@@ -69,9 +68,7 @@ impl<'a> SignedFiles<'a> {
     pub fn compare_the_rest(&self) -> Result<(), Halt> {
         let compared = self.compared.lock().expect("inserting does not panic").clone();
         self.sums.keys().filter(|name| !compared.contains(*name)).try_for_each(|name| {
-            let mut hasher = Hasher::default();
-            self.container.read(name, |reader| io::copy(reader, &mut hasher))?;
-            Ok(self.compare(name, hasher.finish())?)
+            Ok(self.compare(name, self.container.read(name, |reader| Digest::of_stream(reader))?)?)
         })
     }
 

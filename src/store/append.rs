@@ -38,7 +38,7 @@ pub struct Append<'a> {
 struct Rows {
     entries: Vec<[Param; 8]>,
     texts: Vec<[Param; 3]>,
-    records: Vec<[Param; 12]>,
+    records: Vec<[Param; 13]>,
     agents: BTreeSet<String>,
     nodes: Vec<[Param; 4]>,
 }
@@ -221,8 +221,7 @@ impl<'a> Append<'a> {
         let Rows { entries, texts, records, agents, nodes } = mem::take(&mut self.rows);
         self.session.insert("entries (workspace, seq, kind, about, at, actor, header, facts)", entries)?;
         self.session.insert("texts (workspace, seq, body)", texts)?;
-        let into =
-            "records (workspace, seq, identity, subject, agent, depends_on, bytes, at, name, status, verdict, signer)";
+        let into = "records (workspace, seq, identity, subject, agent, depends_on, bytes, at, name, unnamed, status, verdict, signer)";
         self.session.insert(into, records)?;
         let agents = agents.into_iter().map(|name| [self.ledger.number.into(), Param::Bytes(name.into())]);
         self.session.insert_missing("agents (workspace, name)", agents.collect())?;
@@ -269,6 +268,10 @@ impl<'a> Append<'a> {
             let stored = serde_json::to_string(&stored)?;
             self.session
                 .execute("UPDATE workspaces SET head = $2 WHERE number = $1", [(*number).into(), stored.into()])?;
+        }
+        let scale = |head: &Checkpoint| head.size.max(256).ilog(4);
+        if self.base.as_ref().is_some_and(|base| scale(base) < scale(&head)) {
+            self.session.update_statistics()?;
         }
         self.session.commit()?;
         self.base.inspect(|base| self.ledger.ancestry.note(base, &head));

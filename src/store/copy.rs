@@ -90,6 +90,7 @@ fn copy(tables: &[Table], source: &mut Session, target: &Database) -> Result<()>
     for table in tables {
         table.copy(source, &mut target).with_context(|| format!("cannot copy the table {}", table.name))?;
     }
+    target.update_statistics()?;
     target.commit()
 }
 

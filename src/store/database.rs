@@ -12,6 +12,7 @@ use sqlx::{
 };
 use tokio::runtime::{Builder, Runtime};
 
+use super::tuning::{POSTGRES_SESSION, POSTGRES_STATISTICS, POSTGRES_STORAGE, SQLITE_READER, SQLITE_WRITER};
 use crate::{digest::Digest, timestamp::Timestamp};
 
 #[derive(Clone)]
@@ -93,7 +94,7 @@ impl Database {
                 })
         };
         RUNTIME.block_on(async {
-            let settings = if dialect == Dialect::Sqlite { SQLITE_READER } else { POSTGRES_SETTINGS };
+            let settings = if dialect == Dialect::Sqlite { SQLITE_READER } else { POSTGRES_SESSION };
             let pool = options(settings).connect(url).await?;
             sqlx::migrate!().run(&pool).await?;
             let writers = match dialect {
@@ -101,7 +102,7 @@ impl Database {
                     .max_connections(1)
                     .acquire_timeout(Duration::from_secs(600))
                     .connect_lazy(url)?,
-                Dialect::Postgres => pool.clone(),
+                Dialect::Postgres => pool.execute(POSTGRES_STORAGE).await.map(|_| pool.clone())?,
             };
             Ok(Self { pool, writers, dialect })
         })
@@ -146,6 +147,11 @@ impl Session {
             Dialect::Sqlite => self.execute("BEGIN", []),
             Dialect::Postgres => self.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", []),
         }
+    }
+
+    /// For when tables have grown severalfold.
+    pub(super) fn update_statistics(&mut self) -> Result<()> {
+        if self.dialect == Dialect::Postgres { self.execute(POSTGRES_STATISTICS, []) } else { Ok(()) }
     }
 
     /// Durable on return.
@@ -194,21 +200,33 @@ impl Session {
 
     /// Like [`Self::insert`], with the rows run together, and with `ending` after each statement.
     pub(super) fn insert_cells(&mut self, into: &str, columns: usize, cells: Vec<Param>, ending: &str) -> Result<()> {
-        let (mut cells, is_sqlite) = (cells.into_iter(), self.dialect == Dialect::Sqlite);
-        // Sizes are powers of two, so that few statements are ever prepared.
-        while let Some(count) = (cells.len() / columns).checked_ilog2().map(|power| 1 << power.min(7)) {
-            // An error ends the whole transaction, so SQLite need not journal pages to undo one statement.
-            let mut sql = format!("INSERT {}INTO {into} VALUES (", if is_sqlite { "OR FAIL " } else { "" });
-            for index in 0..count * columns {
-                if index > 0 {
-                    sql += if index % columns == 0 { "),(" } else { "," };
-                }
-                // SQLite finds each numbered placeholder by a linear search.
-                if is_sqlite { sql.push('?') } else { write!(sql, "${}", index + 1)? }
-            }
-            self.fetch(sqlx::query(AssertSqlSafe(sql + ")" + ending)), cells.by_ref().take(count * columns))?;
+        const MOST_ROWS: usize = 128;
+        // An error ends the whole transaction, so SQLite need not journal pages to undo one statement.
+        let (mut cells, insert) =
+            (cells.into_iter(), if self.dialect == Dialect::Sqlite { "INSERT OR FAIL" } else { "INSERT" });
+        while let count @ 1.. = (cells.len() / columns).min(MOST_ROWS) {
+            let sql = format!("{insert} INTO {into} VALUES {}{ending}", self.placeholders(count, columns));
+            // Only the common sizes stay prepared, so that they are not pushed out by the rest.
+            let query = sqlx::query(AssertSqlSafe(sql)).persistent(count <= 4 || count == MOST_ROWS);
+            self.fetch(query, cells.by_ref().take(count * columns))?;
         }
         Ok(())
+    }
+
+    /// Such as `($1,$2),($3,$4)`, for a statement that has no others. SQLite's have no numbers, since it finds each
+    /// numbered one by a linear search.
+    pub(super) fn placeholders(&self, rows: usize, columns: usize) -> String {
+        let mut sql = String::from("(");
+        for index in 0..rows * columns {
+            if index > 0 {
+                sql += if index % columns == 0 { "),(" } else { "," };
+            }
+            match self.dialect {
+                Dialect::Sqlite => sql.push('?'),
+                Dialect::Postgres => write!(sql, "${}", index + 1).expect("writing to a String cannot fail"),
+            }
+        }
+        sql + ")"
     }
 
     fn fetch(
@@ -282,23 +300,5 @@ pub(super) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("the system can start a thread")
 });
 
-/// Large pages hold several compressed records each with little waste. FULL syncs the log at every commit.
-/// A writer waits up to ten minutes, since trusting a key rechecks every receipt under one lock.
-macro_rules! sqlite_settings {
-    (cache_kib: $size:literal) => {
-        concat!(
-            "PRAGMA busy_timeout = 600000; PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 8000; PRAGMA cache_size = -",
-            $size
-        )
-    };
-}
-const SQLITE_READER: &str = sqlite_settings!(cache_kib: 2000);
-const SQLITE_WRITER: &str = sqlite_settings!(cache_kib: 56000);
-/// Whatever the server's default, a commit must be on disk before it is acknowledged. The keepalives free the lock of
-/// a node that vanished within a minute, and not after the system's two hours.
-const POSTGRES_SETTINGS: &str =
-    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
 /// Keeps our advisory locks apart from those of other programs in the same database.
 const LOCK_SPACE: i64 = i64::from_be_bytes(*b"tickmark");

@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 
 use super::{bucket::Bucket, known_heads::Remembered};
 use crate::{
-    digest::{Digest, Hasher},
+    digest::Digest,
     keys::{PublicKey, SigningKey},
     ledger::{
         WorkspaceId,
@@ -118,10 +118,9 @@ impl Files {
 
     /// `None` if it is gone. A file that does not have the hash that it was issued with is never handed out.
     pub fn pack(&self, workspace: WorkspaceId, closing: u64, sha256: Digest) -> Result<Option<File>> {
-        let (name, mut hasher) = (pack_name(workspace, closing), Hasher::default());
+        let name = pack_name(workspace, closing);
         let Some(mut file) = self.open(&name)? else { return Ok(None) };
-        io::copy(&mut io::BufReader::with_capacity(1 << 20, &file), &mut hasher)?;
-        if hasher.finish() != sha256 {
+        if Digest::of_stream(&file)? != sha256 {
             return Err(Fault::new(Stage::Files, self.place(&name), "is not the pack that was issued").into());
         }
         file.rewind()?;
@@ -216,6 +215,11 @@ impl Pending {
 
     pub fn file(&self) -> &File {
         self.file.as_file()
+    }
+
+    /// For reading from the start, with a position of its own.
+    pub fn reopen(&self) -> io::Result<File> {
+        self.file.reopen()
     }
 
     pub fn finish(self) -> Result<()> {

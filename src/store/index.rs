@@ -6,7 +6,7 @@ use std::collections::{HashSet, VecDeque};
 use anyhow::Result;
 use sqlx::Row;
 
-use super::{Ledger, database::Param, proofs::LOWEST_STORED_LEVEL};
+use super::{Ledger, database::Param, kin::Kin, proofs::LOWEST_STORED_LEVEL};
 use crate::{
     digest::Digest,
     keys::Verdict,
@@ -43,7 +43,7 @@ pub struct IndexedRecord<'a> {
 }
 
 impl IndexedRecord<'_> {
-    pub fn row(&self) -> [Param; 11] {
+    pub fn row(&self) -> [Param; 12] {
         let prefix = |digest: Option<Digest>| Param::Int(digest.map(|digest| digest.prefix()));
         [
             self.header.seq.into(),
@@ -54,6 +54,7 @@ impl IndexedRecord<'_> {
             (self.bytes as u64).into(),
             self.header.at.into(),
             Param::Bytes(self.entry.facts.display_id().unwrap_or_default().into()),
+            Param::Int(Kin::of(self.entry).unnamed()),
             (self.entry.facts.ending() as i64).into(),
             (self.verdict as i64).into(),
             prefix(self.outcome.signer()),
@@ -88,7 +89,7 @@ impl<'a> IndexCheck<'a> {
         Self {
             entries: table("entries", "itiii", ENTRIES),
             nodes: table("nodes", "iit", NODES),
-            records: table("records", "iiiiiiibiii", RECORDS),
+            records: table("records", "iiiiiiibiiii", RECORDS),
             texts: table("texts", "i", TEXTS),
             waiting_nodes: Vec::new(),
             agents: HashSet::new(),
@@ -178,6 +179,6 @@ const ENTRIES: &str =
 const NODES: &str =
     "SELECT seq, level, hash FROM nodes WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq, level";
 const RECORDS: &str =
-    "SELECT seq, identity, subject, agent, depends_on, bytes, at, name, status, verdict, signer FROM records
+    "SELECT seq, identity, subject, agent, depends_on, bytes, at, name, unnamed, status, verdict, signer FROM records
                        WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq";
 const TEXTS: &str = "SELECT seq FROM texts WHERE workspace = $1 AND seq >= $2 AND seq < $3 ORDER BY seq";

@@ -193,7 +193,7 @@ pub(super) fn parse_entry(seq: u64, header: &str, facts: &str) -> Result<(Header
 impl EntrySource for Ledger {
     fn headers(&self, from: u64, until: u64) -> Result<Vec<(String, usize)>> {
         let sql = "SELECT e.header, CAST(octet_length(e.facts) + COALESCE(r.bytes, 0) AS BIGINT) FROM entries e
-                   LEFT JOIN records r ON r.workspace = e.workspace AND r.seq = e.seq
+                   LEFT JOIN records r ON r.workspace = e.workspace AND r.seq = e.seq AND r.seq >= $2
                    WHERE e.workspace = $1 AND e.seq >= $2 AND e.seq < $3 ORDER BY e.seq LIMIT 2000";
         let rows = self.database.session()?.rows(sql, [self.number.into(), from.into(), until.into()])?;
         rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get::<i64, _>(1)?.clamp(0, 1 << 30) as usize))).collect()
@@ -203,9 +203,8 @@ impl EntrySource for Ledger {
         let sql = match with_texts {
             false => "SELECT seq, facts FROM entries WHERE workspace = $1 AND seq IN ({list}) ORDER BY seq",
             true => {
-                "SELECT e.seq, e.facts, t.body FROM entries e
-                 LEFT JOIN texts t ON t.workspace = e.workspace AND t.seq = e.seq
-                 WHERE e.workspace = $1 AND e.seq IN ({list}) ORDER BY e.seq"
+                "SELECT seq, facts, (SELECT body FROM texts t WHERE t.workspace = $1 AND t.seq = e.seq) FROM entries e
+                 WHERE workspace = $1 AND seq IN ({list}) ORDER BY seq"
             }
         };
         let read = |row: sqlx::any::AnyRow| {

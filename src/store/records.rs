@@ -1,11 +1,11 @@
 //! Look-ups among the stored records, made under the lock while appending.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Append, Session, index::dependence_code, ledger::parse_entry, text};
+use super::{Append, RecordKey, Session, index::dependence_code, ledger::parse_entry, text};
 use crate::{
     digest::Digest,
     keys::TrustList,
@@ -49,23 +49,29 @@ pub struct Recheckable {
 }
 
 impl Append<'_> {
-    /// Those of the identities that the ledger already has.
-    pub fn known_identities(&mut self, identities: impl Iterator<Item = Digest>) -> Result<HashSet<Digest>> {
-        let sql = "SELECT e.seq, e.header, e.facts FROM records r
-                   CROSS JOIN entries e WHERE e.workspace = r.workspace AND e.seq = r.seq
-                   AND r.workspace = $1 AND r.identity IN ({list})";
-        let rows = self.session.rows_in(sql, [self.ledger.number], identities.map(|identity| identity.prefix()))?;
-        rows.iter().map(|row| Ok(stored_record(row)?.entry.identity)).collect()
+    /// The stored records that may have these identities.
+    pub fn records_with(&mut self, identities: Vec<RecordKey>) -> Result<Vec<StoredRecord>> {
+        let sql = "SELECT e.seq, e.header, e.facts FROM (SELECT workspace, seq FROM records WHERE {matches}) r
+                   CROSS JOIN entries e WHERE e.workspace = r.workspace AND e.seq = r.seq";
+        self.rows_with(sql, "identity", identities)?.iter().map(stored_record).collect()
     }
 
-    pub fn latest_versions(&mut self, subjects: impl Iterator<Item = Digest>) -> Result<HashMap<Digest, Versions>> {
-        let sql = "SELECT e.seq, e.header, e.facts, r.first FROM (
-                       SELECT seq, ROW_NUMBER() OVER (PARTITION BY subject ORDER BY seq DESC) AS age,
-                              MIN(seq) OVER (PARTITION BY subject) AS first
-                       FROM records WHERE workspace = $1 AND subject IN ({list})
-                   ) r CROSS JOIN entries e WHERE e.workspace = $1 AND e.seq = r.seq AND r.age <= $2";
-        let (params, mut all) = ([self.ledger.number, VERSIONS_COMPARED as i64], HashMap::<_, Versions>::new());
-        for row in self.session.rows_in(sql, params, subjects.map(|subject| subject.prefix()))? {
+    /// The record with this identity, if it is stored or was pushed here.
+    pub fn record_with(&mut self, identity: &RecordKey) -> Result<Option<StoredRecord>> {
+        self.flush()?;
+        Ok(self.records_with(vec![identity.clone()])?.into_iter().find(|record| record.entry.identity == identity.hash))
+    }
+
+    pub fn latest_versions(&mut self, subjects: Vec<RecordKey>) -> Result<HashMap<Digest, Versions>> {
+        let sql = format!(
+            "SELECT e.seq, e.header, e.facts, r.first FROM (
+                 SELECT workspace, seq, ROW_NUMBER() OVER (PARTITION BY subject ORDER BY seq DESC) AS age,
+                        MIN(seq) OVER (PARTITION BY subject) AS first
+                 FROM records WHERE {{matches}}
+             ) r CROSS JOIN entries e WHERE e.workspace = r.workspace AND e.seq = r.seq AND r.age <= {VERSIONS_COMPARED}"
+        );
+        let mut all = HashMap::<_, Versions>::new();
+        for row in self.rows_with(&sql, "subject", subjects)? {
             let record = stored_record(&row)?;
             if let Some(versions) = record.entry.subject().map(|subject| all.entry(subject).or_default()) {
                 versions.first = Some(row.try_get::<i64, _>(3)? as u64);

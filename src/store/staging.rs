@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sqlx::{Row, any::AnyRow};
 
-use super::{Append, Session, StoredRecord, database::Param, records::stored_record};
+use super::{Append, RecordKey, Session, database::Param};
 use crate::{digest::Digest, timestamp::Timestamp};
 
 /// What is known of a run, from all of its events so far.
@@ -28,7 +28,7 @@ pub struct RunProgress {
     /// When the oldest of its staged events came.
     pub waiting_since: Option<Timestamp>,
     /// The identity of its latest record, which the next one extends.
-    pub sealed: Option<Digest>,
+    pub sealed: Option<RecordKey>,
 }
 
 /// Enough to recognise an event when it is sent again, changed or not.
@@ -119,17 +119,6 @@ impl Append<'_> {
             Ok(StagedEvent { mark: mark(&row)?, seq, differs, text: row.try_get(4)? })
         };
         self.session.rows(sql, [self.ledger.number.into(), run.into()])?.into_iter().map(read).collect()
-    }
-
-    /// The record with this identity, if it is stored or was pushed here.
-    pub fn record_with(&mut self, identity: Digest) -> Result<Option<StoredRecord>> {
-        self.flush()?;
-        let sql = "SELECT e.seq, e.header, e.facts FROM records r
-                   CROSS JOIN entries e WHERE e.workspace = r.workspace AND e.seq = r.seq
-                   AND r.workspace = $1 AND r.identity = $2";
-        let rows = self.session.rows(sql, [self.ledger.number.into(), identity.prefix().into()])?;
-        let records = rows.iter().map(stored_record).collect::<Result<Vec<_>>>()?;
-        Ok(records.into_iter().find(|record| record.entry.identity == identity))
     }
 }
 

@@ -228,9 +228,10 @@ fn staged_rows_that_were_changed_are_never_signed() {
     database.tamper(&format!("UPDATE staged_events SET body = {edited} WHERE {event}"));
     database.tamper(&format!("DELETE FROM staged_events WHERE seq = 2 AND {}", row_of("thinned")));
     let facts = database.column::<String>("SELECT facts FROM entries WHERE kind = 'run'").remove(0);
-    let identity = facts.parse::<serde_json::Value>().unwrap()["entry"]["record"]["identity"].take();
-    assert!(identity.is_string(), "{facts}");
-    set_progress(&server, &row_of("redirected"), "sealed", identity);
+    let record = facts.parse::<serde_json::Value>().unwrap()["entry"]["record"].take();
+    assert!(record["identity"].is_string(), "{facts}");
+    let key = json!({"kin": {"named": record["facts"]["id"]}, "hash": record["identity"]});
+    set_progress(&server, &row_of("redirected"), "sealed", key);
     program.ingest(&events("edited", 4)).is(200);
 
     database.tamper("UPDATE sdk_runs SET due = 0");

@@ -7,10 +7,9 @@ use anyhow::{Error, Result};
 use super::{ImportEvent, ImportReport, arrival::Arrival, seal};
 use crate::{
     app::{Refused, Workspace},
-    digest::Digest,
     input::{self, Found, Place, Sink},
     ledger::Genesis,
-    store::{Append, Trust},
+    store::{Append, RecordKey, Trust},
 };
 
 pub struct Batch {
@@ -35,11 +34,11 @@ impl Batch {
     }
 
     /// Adds one record, and returns its identity unless it is unreadable.
-    pub fn add(&mut self, found: Found) -> Result<Option<Digest>> {
+    pub fn add(&mut self, found: Found) -> Result<Option<RecordKey>> {
         match found.examine(|json, record| Arrival::new(json, record, &self.trust.list, &self.workspace)) {
             (place, Ok(arrival)) => {
                 let arrival = arrival?;
-                let identity = arrival.entry.identity;
+                let identity = RecordKey::identity(&arrival.entry);
                 self.arrivals.push((place, arrival));
                 Ok(Some(identity))
             }

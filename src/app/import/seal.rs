@@ -1,5 +1,7 @@
 //! Seals one batch under the lock: drops duplicates, and links each record to earlier versions of its run.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::arrival::Arrival;
@@ -10,7 +12,7 @@ use crate::{
     keys::{TrustList, Verdict},
     ledger::{Entry, Link, RecordEntry},
     record::{Problem, Record},
-    store::{Append, NewRecord, StoredRecord, Trust, Versions},
+    store::{Append, NewRecord, RecordKey, StoredRecord, Trust, Versions},
     timestamp::Timestamp,
 };
 
@@ -52,10 +54,11 @@ pub fn within(
     }
     let trust = &newer.as_ref().unwrap_or(checked_under).list;
 
-    let entries = || batch.iter().map(|(_, arrival)| &arrival.entry);
-    let mut known = append.known_identities(entries().map(|entry| entry.identity))?;
+    let entries = || batch.iter().map(|(_, arrival)| &*arrival.entry);
+    let stored = append.records_with(entries().map(RecordKey::identity).collect())?;
+    let mut known: HashSet<_> = stored.into_iter().map(|record| record.entry.identity).collect();
     let unknown = entries().filter(|entry| !known.contains(&entry.identity));
-    let mut versions = append.latest_versions(unknown.filter_map(|entry| entry.subject()))?;
+    let mut versions = append.latest_versions(unknown.filter_map(RecordKey::subject).collect())?;
 
     let mut sealed = Vec::with_capacity(batch.len());
     for (place, mut arrival) in batch {

@@ -69,6 +69,8 @@ impl Inbox {
         let (answer, ticket) = oneshot::channel();
         let waiting = Waiting { program: program.clone(), work: prepare(answer)?, room };
         self.queue.send(waiting).map_err(|_| anyhow!("the thread that commits submissions has stopped"))?;
+        // A commit passes between two threads at every statement, and must not wait each time for a burst of checks.
+        thread::yield_now();
         Ok(Ticket(ticket))
     }
 }

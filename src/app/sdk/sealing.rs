@@ -18,7 +18,7 @@ use crate::{
         audit::{Fault, Stage},
     },
     record::{Outcome, runback::seal_texts},
-    store::{Append, RunProgress, SdkRun, StagedEvent},
+    store::{Append, RecordKey, RunProgress, SdkRun, StagedEvent},
 };
 
 impl Workspace {
@@ -29,12 +29,14 @@ impl Workspace {
         if !is_intact(&state.progress, &staged) {
             return Err(Fault::new(Stage::Record, "a staged run", "its events were changed after they came").into());
         }
-        let (mut batch, earlier) = (Batch::new(self, Arc::new(append.trust()?)), state.progress.sealed);
+        let (mut batch, earlier) = (Batch::new(self, Arc::new(append.trust()?)), state.progress.sealed.clone());
         let missing = self.sign_run(&mut append, &mut state, staged, &mut batch)?;
         self.seal_batches(&mut append, vec![batch])?;
         append.save_sdk_run(run, &state, None)?;
         // A record with a gap passes every check, so the ledger itself says that events never came.
-        if let Some(identity) = state.progress.sealed.filter(|identity| missing > 0 && Some(*identity) != earlier) {
+        if let Some(identity) =
+            state.progress.sealed.as_ref().filter(|identity| missing > 0 && Some(*identity) != earlier.as_ref())
+        {
             let entry =
                 append.record_with(identity)?.context("a run was sealed, but its record is missing")?.header.seq;
             self.acting_as(Actor::Server).log(&mut append, Action::SealedWithGaps { entry, missing });
@@ -55,7 +57,7 @@ impl Workspace {
         state.marks.extend(staged.iter().map(|event| event.mark));
         (state.progress.staged, state.progress.waiting_since) = (0, None);
 
-        let sealed = state.progress.sealed.map(|identity| self.sealed_events(append, identity)).transpose()?;
+        let sealed = state.progress.sealed.as_ref().map(|identity| self.sealed_events(append, identity)).transpose()?;
         let sealed = sealed.unwrap_or_default();
         let mut line: Vec<_> = sealed.iter().map(|(span, seq, text)| (*span, *seq, text.as_slice())).collect();
         let mut differing = HashMap::<_, Vec<_>>::new();
@@ -85,7 +87,7 @@ impl Workspace {
     }
 
     /// The span, `seq` and text of each event in a record that we signed. There are none if it was erased.
-    fn sealed_events(&self, append: &mut Append<'_>, identity: Digest) -> Result<Vec<(i64, u64, Vec<u8>)>> {
+    fn sealed_events(&self, append: &mut Append<'_>, identity: &RecordKey) -> Result<Vec<(i64, u64, Vec<u8>)>> {
         let trust = append.trust()?.list;
         // The pointer is in a table that nothing signs. Following it to another's record would put our key on that.
         let record = append

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::{Exit, output::Out, progress::Progress, verify};
 use crate::{
-    digest::{Digest, Hasher},
+    digest::Digest,
     fieldwork::Subject,
     keys::Verdict,
     ledger::{
@@ -66,9 +66,7 @@ impl PackArgs {
         if self.path.is_dir() {
             return Ok(None);
         }
-        let mut hasher = Hasher::default();
-        io::copy(&mut File::open(&self.path)?, &mut hasher)?;
-        Ok(Some(hasher.finish()))
+        Ok(Some(Digest::of_stream(File::open(&self.path)?)?))
     }
 
     /// Shows why the pack gives no result.
