@@ -60,7 +60,7 @@ pub fn targets(runs: u64, rounds: u64) -> Result<()> {
     println!(
         "Each older entry adds {each} bytes to a pack, {made:.1} µs to making it and {verified:.1} to verifying it.\n"
     );
-    pages::time_all(&site)
+    pages::time_all(&site).map(|pages| println!("{pages}"))
 }
 
 /// Seconds for each command on each shape.
@@ -70,6 +70,7 @@ pub fn shapes(runs: u64) -> Result<()> {
         WORK.join(" | "),
         "--:|".repeat(WORK.len() + 4)
     );
+    let mut pages = String::new();
     for (shape, count) in [
         (Shape::Reference, 10),
         (Shape::Reference, runs),
@@ -95,7 +96,11 @@ pub fn shapes(runs: u64) -> Result<()> {
             samples.iter().map(seconds).collect::<Vec<_>>().join(" | "),
             samples.iter().map(|sample| sample.peak_mib).max().unwrap_or_default()
         );
+        if matches!(shape, Shape::Huge | Shape::Agents | Shape::Exceptions) {
+            pages += &format!("\n{shape:?}: {}\n", pages::time_all(&site)?);
+        }
     }
+    print!("{pages}");
     Ok(())
 }
 

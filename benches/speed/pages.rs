@@ -19,16 +19,16 @@ use person::Person;
 
 use crate::{corpus::Corpus, site::Site};
 
-pub fn time_all(site: &Site) -> Result<()> {
+/// Says how long the first results took, and which pages are slowest.
+pub fn time_all(site: &Site) -> Result<String> {
     let link = site.tickmark("invite admin@example.com --role admin", "/invite/")?.output;
     let (server, link) = (site.serve()?, link[link.find("/invite/").context("no link")?..].trim());
     let (admin, start) = (Person::accept(Client::new(&server.address), link, "admin@example.com"), Instant::now());
     let first = format!("/evidence?period={}", Corpus::PERIOD);
     admin.settled(&first);
-    println!("The first results took {:.1} s.", start.elapsed().as_secs_f64());
+    let first_results = start.elapsed().as_secs_f64();
 
-    let searches = ["q=A", "q=A0B1", "agent=agent-3", "verdict=invalid", "status=failed", "agent=agent-3&q=A"];
-    let mut waiting: VecDeque<_> = searches.iter().map(|query| format!("/runs?{query}")).chain([first]).collect();
+    let mut waiting = VecDeque::from([first, "/runs?q=A".into(), "/runs?q=A0B1".into()]);
     let (mut seen, mut times) = (HashSet::new(), Vec::new());
     while let Some(address) = waiting.pop_front() {
         let page = admin.settled(&address);
@@ -37,7 +37,9 @@ pub fn time_all(site: &Site) -> Result<()> {
         }
         let links = page.all_between("href=\"/", '"').into_iter().map(|link| format!("/{link}"));
         let links = links.filter_map(|link| link.split('#').next().map(String::from));
-        waiting.extend(links.filter(|link| !link.contains("/zip") && seen.insert(kind(link))));
+        waiting.extend(
+            links.chain(filters(&address, &page)).filter(|link| !link.contains("/zip") && seen.insert(kind(link))),
+        );
         let time = |_| {
             let start = Instant::now();
             admin.get(&address).is(200);
@@ -48,9 +50,25 @@ pub fn time_all(site: &Site) -> Result<()> {
         times.push((samples[18].as_secs_f64() * 1e3, address));
     }
     times.sort_by(|a, b| b.0.total_cmp(&a.0));
-    println!("Of {} pages, at the 95th percentile of 20 requests, the slowest are:\n", times.len());
-    times.iter().take(6).for_each(|(milliseconds, address)| println!("- {address}: {milliseconds:.1} ms"));
-    Ok(())
+    let slowest = times.iter().take(4).map(|(milliseconds, address)| format!("\n- {address}: {milliseconds:.1} ms"));
+    Ok(format!(
+        "The first results took {first_results:.1} s. Of {} pages, the slowest at the 95th percentile are:{}",
+        times.len(),
+        slowest.collect::<String>()
+    ))
+}
+
+/// The page with the last choice of each of its filters, one at a time.
+fn filters(address: &str, page: &Response) -> Vec<String> {
+    let filter = |select: &str| {
+        let value_of = |text: &str| text.split('"').next().map(String::from);
+        let select = select.split("</select>").next()?;
+        let (name, value) = (value_of(select.split_once("name=\"")?.1)?, value_of(select.rsplit_once("value=\"")?.1)?);
+        let query = form_urlencoded::Serializer::new(String::new()).append_pair(&name, &value).finish();
+        Some(format!("{address}{}{query}", if address.contains('?') { '&' } else { '?' })).filter(|_| name != "period")
+    };
+    let is_filtered = address.contains('&');
+    page.text.split("<select").skip(1).filter_map(filter).filter(|_| !is_filtered).collect()
 }
 
 /// Addresses that differ only in their numbers are the same page.

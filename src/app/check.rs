@@ -11,7 +11,7 @@ use crate::{
         audit::{Halt, Recheck, Survey, Witness},
         tree::NodeId,
     },
-    pack::{RecordCounts, StoredShards},
+    pack::{RecordCounts, StoredShards, stored_stamp},
     register::Register,
     store::{IndexCheck, Ledger},
 };
@@ -42,7 +42,9 @@ impl Workspace {
         let (ledger, head) = (&self.ledger, self.ledger.head()?);
         let shards = StoredShards::plan(ledger, &Scope::Everything, head.size)?;
         let mut watch = Watch { ledger, index: IndexCheck::new(ledger, head.size), packs: 0, packs_absent: 0 };
-        let mut survey = Survey::of(&shards, &Scope::Everything, &ledger.checkpoints(&head)?, &mut watch)?;
+        let checkpoints = ledger.checkpoints(&head)?;
+        let mut survey = Survey::of(&shards, &Scope::Everything, &checkpoints, &mut watch)?;
+        checkpoints.iter().try_for_each(|checkpoint| stored_stamp(ledger, checkpoint).map(drop))?;
         for (_, secret) in ledger.trust()?.list.secrets() {
             survey.trust.add_secret(secret.clone());
         }

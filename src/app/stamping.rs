@@ -31,6 +31,9 @@ impl Workspace {
         if self.ledger.stamp(checkpoint.size)?.is_some() {
             return Ok(());
         }
-        self.ledger.save_stamp(checkpoint.size, authority::stamp(url, checkpoint.message().as_bytes())?.der())
+        let token = authority::stamp(url, checkpoint.message().as_bytes())?;
+        let mut append = self.begin()?;
+        append.save_stamp(checkpoint.size, token.der())?;
+        append.commit().map(drop)
     }
 }

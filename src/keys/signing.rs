@@ -1,6 +1,9 @@
 //! Ed25519 keys and signatures.
 
-use std::{cell::Cell, sync::LazyLock};
+use std::{
+    cell::{Cell, RefCell},
+    sync::LazyLock,
+};
 
 use curve25519_dalek::constants::EIGHT_TORSION;
 use ed25519_dalek::{
@@ -23,7 +26,17 @@ impl PublicKey {
     const RFC_8410_EXAMPLE: Self = Self::from_hex(b"19bf44096984cdfe8541bac167dc3b96c85086aa30b6b6cb0c5c38ad703166e1");
 
     pub fn from_pem(pem: &str) -> Result<Self, KeyError> {
-        PublicKeyBytes::from_public_key_pem(pem.trim()).map(|key| Self(key.0)).map_err(|_| KeyError::NotPublicPem)
+        thread_local! {
+            // Every run carries its signer's key, and most come from the same one.
+            static LAST_READ: RefCell<Option<(String, PublicKey)>> = const { RefCell::new(None) };
+        }
+        LAST_READ.with_borrow_mut(|last| match last {
+            Some((text, key)) if text == pem => Ok(*key),
+            _ => {
+                let key = PublicKeyBytes::from_public_key_pem(pem.trim()).map_err(|_| KeyError::NotPublicPem)?;
+                Ok(last.insert((pem.into(), Self(key.0))).1)
+            }
+        })
     }
 
     pub fn pem(&self) -> String {

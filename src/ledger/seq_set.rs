@@ -31,8 +31,14 @@ impl SeqSet {
 impl FromIterator<u64> for SeqSet {
     fn from_iter<I: IntoIterator<Item = u64>>(seqs: I) -> Self {
         let mut set = Self::default();
-        seqs.into_iter().for_each(|seq| set.set(seq, true));
+        set.extend(seqs);
         set
+    }
+}
+
+impl Extend<u64> for SeqSet {
+    fn extend<I: IntoIterator<Item = u64>>(&mut self, seqs: I) {
+        seqs.into_iter().for_each(|seq| self.set(seq, true));
     }
 }
 

@@ -24,7 +24,7 @@ pub use layout::REPORT;
 pub use manifest::Manifest;
 pub use pins::Pins;
 pub use preview::preview;
-pub use stamps::OutsideTime;
+pub use stamps::{OutsideTime, stored as stored_stamp};
 pub use summary::Summary;
 pub use totals::{AgentTotals, RecordCounts, RowCounts, Totals};
 pub use verify::{Auditor, History, Kept, Verification, Verified, verify, verify_visiting};

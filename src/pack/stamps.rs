@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{layout, signed_files::SignedFiles};
+use super::{EntrySource, layout, signed_files::SignedFiles};
 use crate::{
     ledger::{
         Checkpoint,
@@ -26,7 +26,7 @@ pub enum OutsideTime {
 }
 
 /// Fails unless the token is intact and covers the checkpoint. Also returns whether the authorities vouch for it.
-pub fn read(checkpoint: &Checkpoint, der: &[u8], authorities: &Authorities) -> Result<(Timestamp, bool), Fault> {
+fn read(checkpoint: &Checkpoint, der: &[u8], authorities: &Authorities) -> Result<(Timestamp, bool), Fault> {
     let fault = |message: String| Fault::new(Stage::Timestamp, layout::stamp(checkpoint.size), message);
     let token = Token::parse(der).map_err(|error| fault(error.to_string()))?;
     match token.verify(authorities) {
@@ -35,6 +35,13 @@ pub fn read(checkpoint: &Checkpoint, der: &[u8], authorities: &Authorities) -> R
         Err(StampError::Untrusted | StampError::Unsupported(_)) => Ok((token.time(), false)),
         Err(error) => Err(fault(error.to_string())),
     }
+}
+
+/// The token that the store has for a checkpoint, which must be intact, and its time.
+pub fn stored(source: &impl EntrySource, checkpoint: &Checkpoint) -> Result<Option<(Vec<u8>, Timestamp)>, Halt> {
+    let Some(token) = source.stamp(checkpoint.size)? else { return Ok(None) };
+    let (time, _) = read(checkpoint, &token, &Authorities::default())?;
+    Ok(Some((token, time)))
 }
 
 /// Each stamped checkpoint's time, by its size.

@@ -89,8 +89,8 @@ pub fn write(
 
     let mut stamps = BTreeMap::new();
     for checkpoint in &checkpoints {
-        if let Some(token) = source.stamp(checkpoint.size)? {
-            stamps.insert(checkpoint.size, stamps::read(checkpoint, &token, &Default::default())?.0);
+        if let Some((token, time)) = stamps::stored(source, checkpoint)? {
+            stamps.insert(checkpoint.size, time);
             archive.add(&layout::stamp(checkpoint.size), &token)?;
         }
     }

@@ -160,9 +160,9 @@ pub struct ReceiptFacts {
 pub(super) fn label(value: Value<'_>) -> Option<String> {
     const LONGEST: usize = 256;
     let text = value.filled_text()?;
-    Some(match text.chars().nth(LONGEST) {
-        None => text.into_owned(),
-        Some(_) => format!("{text:.LONGEST$}…{:.32}", Digest::of(text.as_bytes()).to_string()),
+    Some(match text.len() > LONGEST && text.chars().nth(LONGEST).is_some() {
+        false => text.into_owned(),
+        true => format!("{text:.LONGEST$}…{:.32}", Digest::of(text.as_bytes()).to_string()),
     })
 }
 

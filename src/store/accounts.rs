@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sqlx::Row;
 
-use super::{Session, database::Param};
+use super::{Session, session::Param};
 use crate::{digest::Digest, timestamp::Timestamp};
 
 pub struct Credentials {

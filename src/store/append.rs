@@ -7,9 +7,9 @@ use chrono::TimeDelta;
 
 use super::{
     Database, Files, Keyring, Ledger, Session, StoredText, Trust,
-    database::Param,
     head::{Counts, Head, StoredHead},
     index::{self, IndexedRecord},
+    session::Param,
 };
 use crate::{
     canonical,
@@ -25,11 +25,12 @@ pub struct Append<'a> {
     pub(super) session: Session,
     /// The head on which this began. `None` for a new workspace.
     base: Option<Checkpoint>,
+    base_counts: Counts,
     chain: Chain,
     previous: Option<Digest>,
     now: Timestamp,
     key: SigningKey,
-    counts: Counts,
+    pub(super) counts: Counts,
     rows: Rows,
 }
 
@@ -67,8 +68,19 @@ impl Ledger {
         let number = sqlx::Row::try_get(&session.rows(sql, [genesis.name.clone().into()])?[0], 0)?;
         let keyring = Keyring::new(files.clone(), genesis.id, Some(key.clone()));
         let ledger = Self { database, files, number, genesis, keyring, ancestry: Default::default() };
-        let (chain, counts, rows) = Default::default();
-        let mut append = Append { ledger: &ledger, session, base: None, chain, previous: None, now, key, counts, rows };
+        let (chain, counts, rows): (_, Counts, _) = Default::default();
+        let mut append = Append {
+            ledger: &ledger,
+            session,
+            base: None,
+            base_counts: counts,
+            chain,
+            previous: None,
+            now,
+            key,
+            counts,
+            rows,
+        };
         append.push(Entry::Workspace(ledger.genesis.clone()).draft(&ledger.genesis));
         append.commit()?;
         Ok(ledger)
@@ -121,6 +133,7 @@ impl<'a> Append<'a> {
             ledger,
             session,
             base: Some(checkpoint),
+            base_counts: counts,
             chain,
             previous,
             now: now.max(last),
@@ -254,16 +267,14 @@ impl<'a> Append<'a> {
         self.flush()?;
         let Ledger { genesis, number, .. } = self.ledger;
         let head = self.chain.sign(genesis.id, &self.key).expect("a ledger always has entry 0");
-        let mut has_changed = self.base.as_ref() != Some(&head);
         if is_checkpoint {
             let sql = "INSERT INTO checkpoints (workspace, size, checkpoint) VALUES ($1, $2, $3)
                        ON CONFLICT DO NOTHING RETURNING size";
             let kept =
                 self.session.rows(sql, [(*number).into(), head.size.into(), serde_json::to_string(&head)?.into()])?;
             self.counts.checkpoints += kept.len() as u64;
-            has_changed |= !kept.is_empty();
         }
-        if has_changed {
+        if self.base.as_ref() != Some(&head) || self.base_counts != self.counts {
             let stored = StoredHead::new(head.clone(), &self.chain, self.previous, &self.key, self.counts);
             let stored = serde_json::to_string(&stored)?;
             self.session

@@ -7,7 +7,8 @@ use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use super::{
     Database, Session,
-    database::{Dialect, Param, RUNTIME},
+    database::{Dialect, RUNTIME},
+    session::Param,
 };
 
 impl Database {

@@ -5,8 +5,8 @@ use sqlx::Row;
 
 use super::{
     Append, Ledger, Session, StoredRecord,
-    database::Param,
     records::{stored_entry, stored_record},
+    session::Param,
 };
 use crate::{
     ledger::{Entry, Erasure, Header},

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Session, database::Param, optional_time_at, time_at};
+use super::{Session, optional_time_at, session::Param, time_at};
 use crate::timestamp::Timestamp;
 
 pub struct FeedRow {

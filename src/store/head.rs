@@ -28,11 +28,12 @@ pub struct Head {
 }
 
 /// Of the rows that the chain alone does not vouch for. They are signed, so that none can be hidden or deleted.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// Keys and rotations, which are found through an index.
     pub key_entries: u64,
     pub checkpoints: u64,
+    pub stamps: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,7 +61,8 @@ impl StoredHead {
 }
 
 fn count_message(checkpoint: &Checkpoint, counts: Counts) -> Vec<u8> {
-    format!("counts:{}:{}:{}", checkpoint.head, counts.key_entries, counts.checkpoints).into_bytes()
+    let Counts { key_entries, checkpoints, stamps } = counts;
+    format!("counts:{}:{key_entries}:{checkpoints}:{stamps}", checkpoint.head).into_bytes()
 }
 
 impl Head {

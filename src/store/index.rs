@@ -6,7 +6,7 @@ use std::collections::{HashSet, VecDeque};
 use anyhow::Result;
 use sqlx::Row;
 
-use super::{Ledger, database::Param, kin::Kin, proofs::LOWEST_STORED_LEVEL};
+use super::{Ledger, kin::Kin, proofs::LOWEST_STORED_LEVEL, session::Param};
 use crate::{
     digest::Digest,
     keys::Verdict,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 
-use super::{Append, database::Param};
+use super::{Append, session::Param};
 use crate::{digest::Digest, ledger::RecordEntry};
 
 /// What a record shares with all that have its identity or its subject.

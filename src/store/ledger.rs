@@ -1,6 +1,6 @@
 //! One workspace's ledger in the store: opening it, and reading it.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use sqlx::Row;
 
 use super::{Database, Files, Keyring, Proven, Session, ancestry::Ancestry, head::Head, text};
@@ -84,11 +84,11 @@ impl Ledger {
         self.trust_in(&mut session, &head.checkpoint, head.counts.key_entries)
     }
 
-    /// The kept checkpoints, up to and with `last`.
+    /// The kept checkpoints, up to and with `last`. Fails if one of them, or its time-stamp, was deleted.
     pub fn checkpoints(&self, last: &Checkpoint) -> Result<Vec<Checkpoint>> {
         let mut session = self.database.session()?;
         // The rows are read after their count, so an honest table never has fewer.
-        let signed = Head::load(&mut session, self.number, &self.keyring)?.counts.checkpoints;
+        let signed = Head::load(&mut session, self.number, &self.keyring)?.counts;
         let sql = "SELECT size, checkpoint FROM checkpoints WHERE workspace = $1 ORDER BY size";
         let mut checkpoints = Vec::<Checkpoint>::new();
         for row in session.rows(sql, [self.number.into()])? {
@@ -97,9 +97,14 @@ impl Ledger {
             let malformed = || Fault::new(Stage::Checkpoint, format!("size {size}"), "is malformed");
             checkpoints.push(read.filter(|read: &Checkpoint| read.size == size).ok_or_else(malformed)?);
         }
-        if (checkpoints.len() as u64) < signed {
-            let message = format!("holds {} of the {signed} that the signed head counts", checkpoints.len());
-            return Err(Fault::new(Stage::Checkpoint, "table checkpoints", message).into());
+        let sql = "SELECT COUNT(*) FROM stamps s JOIN checkpoints c ON c.workspace = s.workspace AND c.size = s.size
+                   WHERE s.workspace = $1";
+        let stamps = session.rows(sql, [self.number.into()])?[0].try_get::<i64, _>(0)? as u64;
+        for (table, held, signed) in
+            [("checkpoints", checkpoints.len() as u64, signed.checkpoints), ("stamps", stamps, signed.stamps)]
+        {
+            let message = format!("holds {held} of the {signed} that the signed head counts");
+            ensure!(held >= signed, Fault::new(Stage::Checkpoint, format!("table {table}"), message));
         }
         checkpoints.retain(|checkpoint| checkpoint.size <= last.size);
         checkpoints.extend((checkpoints.last() != Some(last)).then(|| last.clone()));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sqlx::{Row, any::AnyRow};
 
-use super::{Session, database::Param, optional_time_at, time_at};
+use super::{Session, optional_time_at, session::Param, time_at};
 use crate::{digest::Digest, timestamp::Timestamp};
 
 /// One Runback deployment, as one workspace knows it.

@@ -1,9 +1,11 @@
 //! Finding records through their index.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use sqlx::{Row, any::AnyRow};
 
-use super::{Ledger, StoredRecord, database::Param, records::stored_record, time_at};
+use super::{Ledger, StoredRecord, records::stored_record, session::Param, time_at};
 use crate::{digest::Digest, keys::Verdict, period::Period, record::Ending, timestamp::Timestamp};
 
 #[derive(Clone, Default)]
@@ -79,8 +81,17 @@ impl Ledger {
         };
         let rows = self.database.session()?.rows_in(sql, [self.number], seqs.iter().map(|seq| *seq as i64))?;
         let mut records = rows.iter().map(read).collect::<Result<Vec<_>>>()?;
-        records.sort_by_key(|listed| seqs.iter().position(|seq| *seq == listed.record.header.seq));
+        let places: HashMap<_, _> = seqs.iter().zip(0..).collect();
+        records.sort_by_key(|listed| places.get(&listed.record.header.seq));
         Ok(records)
+    }
+
+    /// Those of these entries that are records of the agent.
+    pub fn records_of(&self, agent: Digest, seqs: &[u64]) -> Result<Vec<u64>> {
+        let sql = "SELECT seq FROM records WHERE workspace = $1 AND seq IN ({list}) AND +agent = $2";
+        let rows =
+            self.database.session()?.rows_in(sql, [self.number, agent.prefix()], seqs.iter().map(|seq| *seq as i64))?;
+        rows.iter().map(|row| Ok(row.try_get::<i64, _>(0)? as u64)).collect()
     }
 
     /// Every agent that a record names, in order.

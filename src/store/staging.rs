@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sqlx::{Row, any::AnyRow};
 
-use super::{Append, RecordKey, Session, database::Param};
+use super::{Append, RecordKey, Session, session::Param};
 use crate::{digest::Digest, timestamp::Timestamp};
 
 /// What is known of a run, from all of its events so far.

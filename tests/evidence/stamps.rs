@@ -53,3 +53,22 @@ fn checkpoints_are_stamped_and_an_outage_blocks_nothing() {
         assert_eq!(forger.sign().assert_invalid("timestamp", &names[1]), "does not cover its checkpoint");
     }
 }
+
+#[test]
+#[ignore = "needs openssl"]
+fn a_swapped_or_deleted_stamp_is_named_and_never_packed() {
+    let (tsa, mut operator) = (Tsa::new(KeyKind::P256), Operator::holding(&[run("r1")]));
+    let served = tsa.serve();
+    operator.0.environment.push(("TICKMARK_TSA_URL".into(), served.url()));
+    operator.run("checkpoint").exits(0);
+    operator.pack("2026-Q3");
+    operator.run("check").exits(0);
+    for (edit, fault) in [
+        ("UPDATE stamps SET token = (SELECT token FROM stamps ORDER BY size LIMIT 1)", "does not cover its checkpoint"),
+        ("DELETE FROM stamps", "table stamps"),
+    ] {
+        operator.tamper(edit);
+        operator.run("check").exits(1).says(fault);
+        operator.run("pack --period 2026-Q3 --out other.zip").exits(1).says(fault);
+    }
+}

@@ -85,7 +85,7 @@ fn a_document_of_many_gigabytes() {
     site.write("documents.csv", DOCUMENTS);
     site.write("files/policy.txt", "");
     File::create(site.path("files/policy.txt")).unwrap().set_len(8 * GIB).unwrap();
-    capped(&site, "register import documents documents.csv --files files").exits(1).says("limit of 100 MiB");
+    capped(&site, "register import documents documents.csv --files files").exits(3).says("limit of 100 MiB");
 }
 
 #[test]

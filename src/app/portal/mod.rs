@@ -39,7 +39,7 @@ pub use programs::{Program, TokenRefused};
 pub use records::{ErasedRecord, OpenedRecord, RecordPage, RecordQuery};
 pub use results::Results;
 pub use sign_in::ProviderIdentity;
-pub use signals::{ModelUse, Raised, Signals};
+pub use signals::{ModelUse, Signals};
 pub use submitter::Submitter;
 pub use viewer::{Permission, Viewer};
 

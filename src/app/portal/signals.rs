@@ -1,6 +1,9 @@
 //! What waits for a person's decision in a period. It is read from the period's results, so it is within the grant.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    mem,
+};
 
 use anyhow::Result;
 
@@ -8,24 +11,20 @@ use super::Viewer;
 use crate::{
     controls::Reason,
     digest::Digest,
-    ledger::Kind,
+    ledger::{Kind, SeqSet},
     pack::Summary,
     register::{Book, Register},
     timestamp::Timestamp,
 };
 
+/// Records are held as one bit each, since a bad quarter can raise a signal with every run.
 #[derive(Default)]
 pub struct Signals {
-    /// By the record's position.
-    pub records: BTreeMap<u64, Raised>,
+    pub records: SeqSet,
     pub models: Vec<ModelUse>,
-}
-
-#[derive(Default)]
-pub struct Raised {
-    pub reasons: BTreeSet<Reason>,
-    /// It has waited longer than a control allows.
-    pub is_overdue: bool,
+    /// These two may also hold records that are decided, or were filtered out.
+    reasons: BTreeMap<Reason, SeqSet>,
+    overdue: SeqSet,
 }
 
 /// A model that a registered agent used without approval or review.
@@ -37,7 +36,16 @@ pub struct ModelUse {
 
 impl Signals {
     pub fn count(&self) -> u64 {
-        (self.records.len() + self.models.len()) as u64
+        self.records.count() + self.models.len() as u64
+    }
+
+    pub fn has_reason(&self, seq: u64, reason: Reason) -> bool {
+        self.reasons.get(&reason).is_some_and(|raised| raised.contains(seq))
+    }
+
+    /// Whether it has waited longer than a control allows.
+    pub fn is_overdue(&self, seq: u64) -> bool {
+        self.overdue.contains(seq)
     }
 }
 
@@ -51,37 +59,31 @@ impl ModelUse {
 impl Viewer {
     /// Without what was decided after the results were worked out.
     pub fn signals(&self, summary: &Summary) -> Result<Signals> {
-        let mut records = BTreeMap::<u64, Raised>::new();
+        let mut signals = Signals { models: self.unreviewed_models(summary)?, ..Signals::default() };
         for result in &summary.controls {
             for (lists, is_overdue) in [(&result.exceptions, true), (&result.open_items, false)] {
                 for (reason, listed) in lists.iter().filter(|(reason, _)| reason.is_signal()) {
-                    for seq in listed.entries.iter() {
-                        let raised = records.entry(seq).or_default();
-                        raised.reasons.insert(*reason);
-                        raised.is_overdue |= is_overdue;
-                    }
+                    signals.records.extend(listed.entries.iter());
+                    signals.reasons.entry(*reason).or_default().extend(listed.entries.iter());
+                    signals.overdue.extend(listed.entries.iter().take_while(|_| is_overdue));
                 }
             }
         }
         let decided = self.decided_since(summary.manifest.closing_checkpoint().size)?;
-        records.retain(|seq, _| !decided.contains(seq));
-        Ok(Signals { records, models: self.unreviewed_models(summary)? })
+        decided.into_iter().for_each(|seq| signals.records.set(seq, false));
+        Ok(signals)
     }
 
     /// Keeps those of one kind, and of one agent.
     pub fn narrow_signals(&self, signals: &mut Signals, kind: Option<Reason>, agent: Option<Digest>) -> Result<()> {
         if let Some(kind) = kind {
-            signals.records.retain(|_, raised| raised.reasons.contains(&kind));
+            signals.records = signals.records.iter().filter(|seq| signals.has_reason(*seq, kind)).collect();
             signals.models.retain(|_| kind == Reason::UnapprovedModel);
         }
         let Some(agent) = agent else { return Ok(()) };
         signals.models.retain(|used| self.genesis().id.agent(&used.agent) == agent);
-        for page in Vec::from_iter(signals.records.keys().copied()).chunks(PAGE) {
-            for (header, _) in self.workspace.ledger.entries_at(page)? {
-                if header.agent != Some(agent) {
-                    signals.records.remove(&header.seq);
-                }
-            }
+        for page in Vec::from_iter(mem::take(&mut signals.records).iter()).chunks(PAGE) {
+            signals.records.extend(self.workspace.ledger.records_of(agent, page)?);
         }
         Ok(())
     }

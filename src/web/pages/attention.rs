@@ -38,7 +38,7 @@ impl Attention {
             more_documents: cut(&mut documents, 4),
             documents,
             signals: signals.count(),
-            overdue_signals: signals.records.values().filter(|raised| raised.is_overdue).count() as u64,
+            overdue_signals: signals.records.iter().filter(|seq| signals.is_overdue(*seq)).count() as u64,
         })
     }
 }

@@ -65,8 +65,8 @@ pub fn decide(request: &Request, viewer: &Viewer) -> Result<Reply> {
     let attempt = || {
         let results = viewer.results(&viewer.period(request.query.filled("period"))?)?;
         let results = results.ok_or_else(|| Refused("the results are still being worked out; try again".into()))?;
-        let Signals { records, mut models } = matching(request, viewer, &results.summary)?;
-        let mut records: Vec<_> = records.into_keys().collect();
+        let Signals { records, mut models, .. } = matching(request, viewer, &results.summary)?;
+        let mut records: Vec<_> = records.iter().collect();
         if let Some(shown) = form.parsed::<u64>("all-before") {
             // Nobody has seen what arrived after the page was shown, so it stays in the queue.
             records.retain(|seq| *seq < shown);
@@ -131,12 +131,13 @@ fn render(request: &Request, viewer: &Viewer, problem: Option<&str>) -> Result<R
         viewer.note_opened("Signals", Some(&view.period), None)?;
         let (query, signals) = (&request.query, matching(request, viewer, &view.summary)?);
         let from = query.parsed("from-entry").unwrap_or(0);
-        let mut seqs: Vec<_> = signals.records.range(from..).map(|(seq, _)| *seq).take(RecordPage::SIZE + 1).collect();
+        let mut seqs: Vec<_> =
+            signals.records.iter().skip_while(|seq| *seq < from).take(RecordPage::SIZE + 1).collect();
         let rest = seqs.split_off(seqs.len().min(RecordPage::SIZE)).pop().map(|seq| seq.to_string());
         let line = |record: RecordRow| {
-            let raised = &signals.records[&record.seq];
-            let kinds = KINDS.into_iter().filter(|(kind, _)| raised.reasons.contains(kind)).map(|(_, label)| label);
-            Line { record, kinds: Vec::from_iter(kinds).join(", "), is_overdue: raised.is_overdue }
+            let kinds =
+                KINDS.into_iter().filter(|(kind, _)| signals.has_reason(record.seq, *kind)).map(|(_, label)| label);
+            Line { kinds: Vec::from_iter(kinds).join(", "), is_overdue: signals.is_overdue(record.seq), record }
         };
         let records = viewer.records_at(&seqs)?.into_iter().map(RecordRow::new).map(line).collect();
         let kind = |(kind, label): (Reason, &str)| Choice {
