@@ -109,6 +109,7 @@ const WORK: [&str; 8] =
 
 fn work(site: &Site, input: &str, count: u64, valid: u64) -> Result<[Sample; WORK.len()]> {
     site.init()?;
+    ["sample.xlsx", "found.xlsx"].iter().for_each(|name| drop(fs::remove_file(site.folder.join(name))));
     let all = with_commas(count);
     let verdicts = format!("{all} records: {} VALID", with_commas(valid));
     Ok([

@@ -1,9 +1,9 @@
 //! Connections. sqlx is asynchronous and the use cases are not, so every call here blocks its thread.
 
-use std::{path::Path, sync::LazyLock, time::Duration};
+use std::{path::Path, sync::LazyLock, thread, time::Duration};
 
-use anyhow::{Context, Result};
-use sqlx::{AnyPool, ConnectOptions, Executor, any::AnyPoolOptions, sqlite::SqliteConnectOptions};
+use anyhow::{Context, Result, bail};
+use sqlx::{AnyPool, ConnectOptions, Executor, Row, any::AnyPoolOptions, sqlite::SqliteConnectOptions};
 use tokio::runtime::{Builder, Runtime};
 
 use super::{
@@ -59,12 +59,23 @@ impl Database {
             return session.execute("VACUUM FULL texts, staged_events", []);
         }
         session.execute("VACUUM", [])?;
-        let is_busy: i64 = sqlx::Row::try_get(&session.rows("PRAGMA wal_checkpoint(TRUNCATE)", [])?[0], 0)?;
-        anyhow::ensure!(
-            is_busy == 0,
-            "the texts are erased, but a reader holds the database's log open; run this again"
-        );
-        Ok(())
+        loop {
+            let row = session.rows("PRAGMA wal_checkpoint(TRUNCATE)", [])?.remove(0);
+            match (row.try_get::<i64, _>(0)?, row.try_get::<i64, _>(1)?) {
+                (0, _) => return Ok(()),
+                // Another connection is copying the log.
+                (_, -1) => thread::sleep(Duration::from_millis(20)),
+                _ => bail!("the texts are erased, but a reader holds the database's log open; run this again"),
+            }
+        }
+    }
+
+    /// Copies SQLite's log into the database beside the writer, which otherwise stops to do it all when the log is full.
+    pub fn copy_log(&self) -> Result<()> {
+        match self.dialect {
+            Dialect::Sqlite => self.session()?.execute("PRAGMA wal_checkpoint(PASSIVE)", []),
+            Dialect::Postgres => Ok(()),
+        }
     }
 
     /// Lets SQLite fold its write-ahead log into the database file, and PostgreSQL see a clean goodbye.

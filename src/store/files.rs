@@ -208,9 +208,13 @@ impl Pending {
     }
 
     pub fn write_private(target: &Path, bytes: &[u8]) -> Result<()> {
+        Self::holding(target, bytes)?.finish()
+    }
+
+    pub(super) fn holding(target: &Path, bytes: &[u8]) -> Result<Self> {
         let pending = Self::private(target)?;
         pending.file().write_all(bytes).with_context(|| format!("cannot write {}", target.display()))?;
-        pending.finish()
+        Ok(pending)
     }
 
     pub fn file(&self) -> &File {
@@ -223,12 +227,15 @@ impl Pending {
     }
 
     pub fn finish(self) -> Result<()> {
-        let finish = || {
-            self.file.as_file().sync_all()?;
-            self.file.persist(&self.target)?;
-            sync_folder(folder_of(&self.target))
-        };
-        finish().with_context(|| format!("cannot write {}", self.target.display()))
+        let target = self.target.clone();
+        self.rename()?;
+        sync_folder(folder_of(&target)).with_context(|| format!("cannot write {}", target.display()))
+    }
+
+    /// Like `finish`, but after a power cut the name may still be the old file's.
+    pub(super) fn rename(self) -> Result<()> {
+        let renamed = self.file.as_file().sync_all().and_then(|()| Ok(self.file.persist(&self.target)?));
+        renamed.map(drop).with_context(|| format!("cannot write {}", self.target.display()))
     }
 }
 

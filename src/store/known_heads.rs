@@ -78,7 +78,8 @@ impl Files {
         let lock = private_file().open(self.folder("heads")?.join("lock"))?;
         lock.lock()?;
         match self.stored_head(head.workspace)?.is_none_or(|known| may_replace(&known)) {
-            true => Pending::write_private(&self.root().join(name), &text),
+            // A power cut that undoes this is like one just before it, so the folder need not be synced.
+            true => Pending::holding(&self.root().join(name), &text)?.rename(),
             false => Ok(()),
         }
     }

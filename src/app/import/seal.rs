@@ -55,10 +55,15 @@ pub fn within(
     let trust = &newer.as_ref().unwrap_or(checked_under).list;
 
     let entries = || batch.iter().map(|(_, arrival)| &*arrival.entry);
-    let stored = append.records_with(entries().map(RecordKey::identity).collect())?;
-    let mut known: HashSet<_> = stored.into_iter().map(|record| record.entry.identity).collect();
-    let unknown = entries().filter(|entry| !known.contains(&entry.identity));
-    let mut versions = append.latest_versions(unknown.filter_map(RecordKey::subject).collect())?;
+    let mut versions = append.latest_versions(entries().filter_map(RecordKey::subject).collect())?;
+    let mut known: HashSet<_> =
+        versions.values().flat_map(|run| &run.latest).map(|version| version.entry.identity).collect();
+    // The first version of its run is no duplicate, and nearly every record is that.
+    let is_in_doubt = |entry: &&RecordEntry| {
+        !known.contains(&entry.identity) && entry.subject().is_none_or(|subject| versions.contains_key(&subject))
+    };
+    let stored = append.records_with(entries().filter(is_in_doubt).map(RecordKey::identity).collect())?;
+    known.extend(stored.into_iter().map(|record| record.entry.identity));
 
     let mut sealed = Vec::with_capacity(batch.len());
     for (place, mut arrival) in batch {

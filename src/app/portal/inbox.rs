@@ -6,6 +6,7 @@ use std::{
     panic::{self, AssertUnwindSafe},
     sync::{Arc, mpsc},
     thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -44,11 +45,17 @@ pub(super) struct Inbox {
 
 impl Inbox {
     pub fn start(workspace: Workspace) -> Arc<Self> {
-        let ledger = workspace.ledger.clone();
+        let (ledger, database) = (workspace.ledger.clone(), workspace.ledger.database.clone());
+        let logged = in_groups(move |_| {
+            // If it fails, a commit will do the same work, and report it.
+            database.copy_log().ok();
+            thread::sleep(Duration::from_millis(150));
+        });
         let committed = in_groups(move |groups: Vec<Committed>| {
             // Until the folder has the head, a rollback of the database would go unnoticed. The latest covers all.
             let written = groups.last().map_or(Ok(()), |latest| ledger.write_head(&latest.head));
             groups.into_iter().for_each(|group| group.answer(written.as_ref().err()));
+            logged.send(()).ok();
         });
         let queue = in_groups(move |waiting| {
             if let Some(group) = Committed::of(&workspace, waiting) {
