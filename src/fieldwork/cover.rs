@@ -17,7 +17,7 @@ pub struct Subject<'a> {
 }
 
 /// `facts` follow those about the pack.
-pub fn cover(Subject { pack, verdict, sha256 }: Subject<'_>, facts: Vec<(&str, String)>) -> Worksheet {
+pub fn cover<'a>(Subject { pack, verdict, sha256 }: Subject<'_>, facts: Vec<(&'a str, String)>) -> Worksheet<'a> {
     let manifest = &pack.summary.manifest;
     let (workspace, period, head) = (&manifest.workspace, &manifest.terms.period, manifest.closing_checkpoint());
     let verdict = match verdict == Verdict::Valid {

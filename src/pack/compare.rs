@@ -88,5 +88,5 @@ fn count_same(stated: &mut dyn Read, derived: &[u16]) -> usize {
 }
 
 fn short_hash(line: &[u8]) -> u16 {
-    Digest::of(line).prefix() as u16
+    libdeflater::crc32(line) as u16
 }

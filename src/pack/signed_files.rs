@@ -64,10 +64,10 @@ impl<'a> SignedFiles<'a> {
         Ok(bytes)
     }
 
-    /// Hashes each file that has not been read yet.
-    pub fn compare_the_rest(&self) -> Result<(), Halt> {
+    /// Hashes each wanted file that has not been read yet.
+    pub fn compare_unread(&self, is_wanted: impl Fn(&str) -> bool) -> Result<(), Halt> {
         let compared = self.compared.lock().expect("inserting does not panic").clone();
-        self.sums.keys().filter(|name| !compared.contains(*name)).try_for_each(|name| {
+        self.sums.keys().filter(|name| is_wanted(name) && !compared.contains(*name)).try_for_each(|name| {
             Ok(self.compare(name, self.container.read(name, |reader| Digest::of_stream(reader))?)?)
         })
     }

@@ -1,6 +1,6 @@
 //! Verifies a pack offline. It trusts nothing that it can recompute, and no key that the auditor did not pin.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, thread};
 
 use serde::{Deserialize, Serialize};
 
@@ -108,9 +108,14 @@ pub fn verify_visiting(
     let mut faults = Vec::new();
     let checked = container.and_then(|container| {
         let files = SignedFiles::open(&container)?;
-        let derived = recompute(&files, &container, auditor, visitor);
+        let derived = thread::scope(|scope| {
+            // The population is one long file, which would otherwise be left to one core at the end. A fault in it is
+            // met again below.
+            scope.spawn(|| files.compare_unread(|name| layout::parse_shard(name).is_none()));
+            recompute(&files, &container, auditor, visitor)
+        });
         // A changed file is the plainest thing to report, whatever else it broke, and it outranks "newer".
-        if let Err(halt) = files.compare_the_rest() {
+        if let Err(halt) = files.compare_unread(|_| true) {
             let Halt::Fault(fault) = halt else { return Err(halt) };
             faults.push(fault);
         }

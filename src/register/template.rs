@@ -33,8 +33,8 @@ impl Register {
                 .into()
         });
 
-        sheet::workbook(&[
-            Worksheet { name: self.schema().title.into(), columns: columns.collect(), rows: Vec::new() },
+        sheet::workbook([
+            Worksheet { columns: columns.collect(), ..Worksheet::new(self.schema().title, &[], []) },
             Worksheet::new("Guide", &[("Column", 40), ("Takes", 60), ("Help", 70)], guide),
         ])
     }

@@ -12,13 +12,12 @@ use crate::{
 pub fn render(summary: &Summary) -> Result<Vec<u8>, SheetError> {
     let mut sheets =
         vec![about(summary), controls(summary), exceptions(summary), clocks(summary), agents(summary), days(summary)];
-    sheets.extend(
-        Register::ALL.into_iter().map(|register| rows(register, summary)).filter(|sheet| !sheet.rows.is_empty()),
-    );
-    sheet::workbook(&sheets)
+    let is_used = |register: &Register| summary.book.histories(*register).next().is_some();
+    sheets.extend(Register::ALL.into_iter().filter(is_used).map(|register| rows(register, summary)));
+    sheet::workbook(sheets)
 }
 
-fn about(summary: &Summary) -> Worksheet {
+fn about(summary: &Summary) -> Worksheet<'_> {
     let manifest = &summary.manifest;
     let sample = if manifest.workspace.sample { " (SAMPLE)" } else { "" };
     let mut rows = vec![
@@ -38,8 +37,8 @@ fn about(summary: &Summary) -> Worksheet {
     )
 }
 
-fn controls(summary: &Summary) -> Worksheet {
-    let row = |result: &ControlResult| {
+fn controls(summary: &Summary) -> Worksheet<'_> {
+    let row = move |result: &ControlResult| {
         let words = [
             result.id.as_str(),
             &result.title,
@@ -77,7 +76,7 @@ fn controls(summary: &Summary) -> Worksheet {
     Worksheet::new("Controls", &columns, summary.controls.iter().map(row))
 }
 
-fn exceptions(summary: &Summary) -> Worksheet {
+fn exceptions(summary: &Summary) -> Worksheet<'_> {
     let rows = summary.controls.iter().flat_map(|result| {
         let lists = [("Exception", &result.exceptions), ("Open", &result.open_items)];
         lists.into_iter().flat_map(move |(kind, lists)| {
@@ -99,9 +98,9 @@ fn exceptions(summary: &Summary) -> Worksheet {
     )
 }
 
-fn clocks(summary: &Summary) -> Worksheet {
+fn clocks(summary: &Summary) -> Worksheet<'_> {
     let calendar = summary.manifest.workspace.calendar;
-    let rows = ControlResult::clocks_of(&summary.controls).map(|(result, clock)| {
+    let rows = ControlResult::clocks_of(&summary.controls).map(move |(result, clock)| {
         let done = clock.done.map(|done| done.local(calendar)).unwrap_or_default();
         let words = [
             result.id.as_str(),
@@ -127,7 +126,7 @@ fn clocks(summary: &Summary) -> Worksheet {
     Worksheet::new("Deadlines", &columns, rows)
 }
 
-fn agents(summary: &Summary) -> Worksheet {
+fn agents(summary: &Summary) -> Worksheet<'_> {
     let rows = summary.manifest.totals.agents.iter().map(|(name, agent)| {
         let counts = agent.counts().map(|(_, count)| Cell::Number(count));
         let models = agent.models.keys().map(String::as_str).collect::<Vec<_>>().join("; ");
@@ -138,19 +137,19 @@ fn agents(summary: &Summary) -> Worksheet {
     Worksheet::new("Agents", &columns, rows)
 }
 
-fn days(summary: &Summary) -> Worksheet {
+fn days(summary: &Summary) -> Worksheet<'_> {
     let manifest = &summary.manifest;
     let begun =
-        manifest.terms.period.days().take_while(|day| *day <= manifest.workspace.calendar.day_of(manifest.as_at));
-    let row = |day: chrono::NaiveDate| {
+        manifest.terms.period.days().take_while(move |day| *day <= manifest.workspace.calendar.day_of(manifest.as_at));
+    let row = move |day: chrono::NaiveDate| {
         vec![text(day.to_string()), Cell::Number(manifest.totals.days.get(&day).copied().unwrap_or_default())]
     };
     Worksheet::new("Days", &[("Day", 13), ("Records", 11)], begun.map(row))
 }
 
-fn rows(register: Register, summary: &Summary) -> Worksheet {
+fn rows(register: Register, summary: &Summary) -> Worksheet<'_> {
     let calendar = summary.manifest.workspace.calendar;
-    let row = |(version, is_latest): (&Version, bool)| {
+    let row = move |(version, is_latest): (&Version, bool)| {
         let state = match &version.row.withdrawn {
             Some(why) => format!("Withdrawn: {why}"),
             None => if is_latest { "Latest" } else { "Earlier version" }.into(),

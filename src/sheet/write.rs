@@ -10,18 +10,18 @@ use rust_xlsxwriter::{
 use super::SheetError;
 use crate::text::{shortened, with_commas};
 
-#[derive(Clone, Debug)]
-pub struct Worksheet {
+pub struct Worksheet<'a> {
     pub name: String,
     pub columns: Vec<Column>,
-    pub rows: Vec<Vec<Cell>>,
+    /// Made as they are written.
+    pub rows: Box<dyn Iterator<Item = Vec<Cell>> + 'a>,
 }
 
-impl Worksheet {
+impl<'a> Worksheet<'a> {
     /// Each column is its title and width.
-    pub fn new(name: &str, columns: &[(&str, u16)], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+    pub fn new(name: &str, columns: &[(&str, u16)], rows: impl IntoIterator<Item = Vec<Cell>, IntoIter: 'a>) -> Self {
         let column = |&(title, width): &(&str, u16)| Column { title: title.into(), width, choices: Vec::new() };
-        Self { name: name.into(), columns: columns.iter().map(column).collect(), rows: rows.into_iter().collect() }
+        Self { name: name.into(), columns: columns.iter().map(column).collect(), rows: Box::new(rows.into_iter()) }
     }
 }
 
@@ -41,7 +41,7 @@ pub enum Cell {
 }
 
 /// An XLSX file. Rows past a worksheet's limit go on in `Name (2)`, and a cell past its limit says that it was cut.
-pub fn workbook(sheets: &[Worksheet]) -> Result<Vec<u8>, SheetError> {
+pub fn workbook<'a>(sheets: impl IntoIterator<Item = Worksheet<'a>>) -> Result<Vec<u8>, SheetError> {
     build(sheets, ROWS_IN_A_PART).map_err(|error| SheetError::Unwritable(error.to_string()))
 }
 
@@ -57,18 +57,23 @@ pub fn csv_cell(text: &str) -> Cow<'_, str> {
     }
 }
 
-fn build(sheets: &[Worksheet], rows_in_a_part: usize) -> Result<Vec<u8>, XlsxError> {
+fn build<'a>(sheets: impl IntoIterator<Item = Worksheet<'a>>, rows_in_a_part: usize) -> Result<Vec<u8>, XlsxError> {
     let (mut book, mut lists) = (Workbook::new(), Lists::default());
     // With a fixed date, the same tables give the same bytes.
     book.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     for sheet in sheets {
         let drop_downs: Vec<_> = sheet.columns.iter().map(|column| lists.add(&column.choices)).collect();
-        let mut parts = sheet.rows.chunks(rows_in_a_part);
-        let first = parts.next().unwrap_or_default();
-        fill(book.add_worksheet().set_name(&sheet.name)?, &sheet.columns, &drop_downs, first)?;
-        for (number, rows) in (2..).zip(parts) {
-            let name = format!("{} ({number})", shortened(&sheet.name, 24));
-            fill(book.add_worksheet().set_name(name)?, &sheet.columns, &drop_downs, rows)?;
+        let mut rows = sheet.rows.peekable();
+        for number in 1.. {
+            let name =
+                if number == 1 { sheet.name.clone() } else { format!("{} ({number})", shortened(&sheet.name, 24)) };
+            // A cell takes hundreds of bytes in memory, so a long sheet goes through a temporary file.
+            let is_long = rows.size_hint().0 > 20_000;
+            let page = if is_long { book.add_worksheet_with_constant_memory()? } else { book.add_worksheet() };
+            fill(page.set_name(name)?, &sheet.columns, &drop_downs, rows.by_ref().take(rows_in_a_part))?;
+            if rows.peek().is_none() {
+                break;
+            }
         }
     }
     if !lists.0.is_empty() {
@@ -79,12 +84,12 @@ fn build(sheets: &[Worksheet], rows_in_a_part: usize) -> Result<Vec<u8>, XlsxErr
 
 /// Every drop-down's choices, for a hidden worksheet. A list given in place holds 255 characters and no comma.
 #[derive(Default)]
-struct Lists<'a>(Vec<&'a str>);
+struct Lists(Vec<String>);
 
-impl<'a> Lists<'a> {
-    fn add(&mut self, choices: &'a [String]) -> Option<DataValidation> {
+impl Lists {
+    fn add(&mut self, choices: &[String]) -> Option<DataValidation> {
         let (first, more) = (self.0.len(), choices.len().checked_sub(1)?);
-        self.0.extend(choices.iter().map(String::as_str));
+        self.0.extend_from_slice(choices);
         let range = cell_range_absolute(first as u32, 0, (first + more) as u32, 0);
         Some(DataValidation::new().allow_list_formula(Formula::new(format!("={LISTS}!{range}"))))
     }
@@ -94,7 +99,7 @@ fn fill(
     page: &mut rust_xlsxwriter::Worksheet,
     columns: &[Column],
     drop_downs: &[Option<DataValidation>],
-    rows: &[Vec<Cell>],
+    rows: impl Iterator<Item = Vec<Cell>>,
 ) -> Result<(), XlsxError> {
     let wrapped = Format::new().set_text_wrap().set_align(FormatAlign::Top);
     // "@" keeps a cell as text even after someone edits it.
@@ -108,9 +113,10 @@ fn fill(
             page.add_data_validation(1, index, LAST_ROW, index, drop_down)?;
         }
     }
-    page.set_freeze_panes(1, 0)?.autofilter(0, 0, rows.len() as u32, columns.len().saturating_sub(1) as u16)?;
-    for (row, cells) in (1..).zip(rows) {
-        for (column, cell) in (0..).zip(cells) {
+    let mut row = 0;
+    for cells in rows {
+        row += 1;
+        for (column, cell) in (0..).zip(&cells) {
             match cell {
                 Cell::Text(value) if value.is_empty() => continue,
                 Cell::Text(value) => page.write_string_with_format(row, column, fitted(value), &text)?,
@@ -121,7 +127,7 @@ fn fill(
             };
         }
     }
-    Ok(())
+    page.set_freeze_panes(1, 0)?.autofilter(0, 0, row, columns.len().saturating_sub(1) as u16).map(drop)
 }
 
 /// Refusing would let one long name in a record block a whole export.
@@ -148,9 +154,22 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_long_sheet_holds_the_same_text_as_a_short_one() {
+        let texts = ["=1+1", "<r>x</r>", "<r><t>x</t></r>", "_x0041_", "a\u{1}b", " a & b ", "007"];
+        let [short, long] = [1, 3000].map(|times| {
+            let rows = texts.repeat(times).into_iter().map(|text| vec![Cell::Text(text.into())]);
+            let bytes = workbook([Worksheet::new("Ids", &[("id", 5)], rows)]).unwrap();
+            let range = Xlsx::new(Cursor::new(bytes)).unwrap().worksheet_range("Ids").unwrap();
+            range.cells().skip(1).map(|(.., cell)| cell.to_string()).collect::<Vec<_>>()
+        });
+        assert_eq!(short, texts);
+        assert_eq!((long.len(), &long[long.len() - texts.len()..]), (21_000, &short[..]));
+    }
+
+    #[test]
     fn rows_past_the_limit_go_on_in_further_worksheets() {
         let sheet = Worksheet::new("Runs", &[("n", 5)], (1..=5).map(|n| vec![Cell::Number(n)]));
-        let mut book = Xlsx::new(Cursor::new(build(&[sheet], 2).unwrap())).unwrap();
+        let mut book = Xlsx::new(Cursor::new(build([sheet], 2).unwrap())).unwrap();
         let parts = book.worksheets().into_iter().map(|(name, range)| {
             format!("{name}: {}", range.cells().map(|(.., cell)| cell.to_string()).collect::<String>())
         });

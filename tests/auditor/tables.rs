@@ -147,9 +147,9 @@ fn written_text_stays_text() {
     rows.push(vec![Cell::Text("😀".repeat(20_000)), Cell::Number(u64::MAX)]);
     let column = |title: &str, choices| Column { title: title.into(), width: 20, choices };
     let columns = vec![column("id", Vec::new()), column("result", vec!["yes, agreed".into(), "no".repeat(200)])];
-    let sheets = [Worksheet { name: "Runs".into(), columns, rows }];
-    let bytes = sheet::workbook(&sheets).unwrap();
-    assert_eq!(bytes, sheet::workbook(&sheets).unwrap());
+    let sheets = || [Worksheet { columns: Vec::clone(&columns), ..Worksheet::new("Runs", &[], Vec::clone(&rows)) }];
+    let bytes = sheet::workbook(sheets()).unwrap();
+    assert_eq!(bytes, sheet::workbook(sheets()).unwrap());
 
     let rows = read(&bytes).unwrap();
     let expected: Vec<_> = (2..).zip(texts).map(|(number, text)| format!("{number}: {text}|7")).collect();

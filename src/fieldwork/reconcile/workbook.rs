@@ -25,23 +25,23 @@ pub fn workbook(subject: Subject<'_>, list: &str, found: &Reconciliation) -> Res
         ("Repeated on either side", with_commas(counts.repeated)),
     ];
     facts.extend(found.cautions().into_iter().map(|caution| ("Caution", caution)));
-    sheet::workbook(&[cover(subject, facts), ids(found), not_compared(found)])
+    sheet::workbook([cover(subject, facts), ids(found), not_compared(found)])
 }
 
-fn ids(found: &Reconciliation) -> Worksheet {
+fn ids(found: &Reconciliation) -> Worksheet<'_> {
     let mut lines: Vec<_> = found.lines().collect();
     lines.sort_by_key(|line| (line.result, !line.is_repeated()));
-    let row = |line: &Line<'_>| {
+    let row = |line: Line<'_>| {
         let rows = numbers(line.rows.iter().map(|listed| listed.row).collect());
         let entries = numbers(line.records.iter().map(|record| record.seq).collect());
         vec![text(line.id), text(line.result), rows, entries, Cell::Text(line.notes().join("; "))]
     };
     let titles =
         [("Id", 40), ("Result", 11), ("Rows of the list", 18), ("Entries", 18), ("Notes", 50), ("Explanation", 50)];
-    Worksheet::new("Ids", &titles, lines.iter().map(row))
+    Worksheet::new("Ids", &titles, lines.into_iter().map(row))
 }
 
-fn not_compared(found: &Reconciliation) -> Worksheet {
+fn not_compared(found: &Reconciliation) -> Worksheet<'_> {
     let kinds = [
         ("Row of the list", &found.list.blank_rows, "It has no id"),
         ("Entry", &found.without_id, "It has no id"),

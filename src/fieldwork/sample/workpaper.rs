@@ -19,10 +19,10 @@ pub struct Workpaper<'a> {
 }
 
 pub fn workpaper(paper: &Workpaper<'_>) -> anyhow::Result<Vec<u8>> {
-    Ok(sheet::workbook(&[summary(paper), items(&paper.sample.items), limits(paper)?])?)
+    Ok(sheet::workbook([summary(paper), items(&paper.sample.items), limits(paper)?])?)
 }
 
-fn summary(paper: &Workpaper<'_>) -> Worksheet {
+fn summary(paper: &Workpaper<'_>) -> Worksheet<'static> {
     let Workpaper { subject, draw, plan, confidence, sample, evaluation } = paper;
     let copies = counted(subject.pack.summary.manifest.totals.copies, "copy");
     let basis = plan.map_or("Chosen by the auditor".into(), |Plan { tolerable, expected, .. }| {
@@ -44,12 +44,12 @@ fn summary(paper: &Workpaper<'_>) -> Worksheet {
     cover(*subject, facts)
 }
 
-fn items(items: &[Item]) -> Worksheet {
+fn items(items: &[Item]) -> Worksheet<'_> {
     let about = [("Item", 7), ("Entry", 9), ("Type", 9), ("Run id", 32), ("Agent", 22), ("Started", 24)];
     let state = [("Status", 11), ("Verdict", 13), ("Standing", 11), ("Text in the pack", 10)];
     let to_fill_in = [("Result", 16), ("Notes", 40), ("Tested by", 14), ("Date", 12)];
     let titles = [&about[..], &state, &to_fill_in, &[("Rank", 68), ("Text SHA-256", 68)]].concat();
-    let row = |item: &Item| {
+    let row = move |item: &Item| {
         let given = |value: &Option<String>| Cell::Text(value.clone().unwrap_or_default());
         let mut row = vec![Cell::Number(item.position), Cell::Number(item.seq), text(item.noun)];
         row.extend([&item.run_id, &item.agent, &item.started_at.map(|start| start.brief()), &item.status].map(given));
@@ -64,7 +64,7 @@ fn items(items: &[Item]) -> Worksheet {
     sheet
 }
 
-fn limits(paper: &Workpaper<'_>) -> anyhow::Result<Worksheet> {
+fn limits(paper: &Workpaper<'_>) -> anyhow::Result<Worksheet<'static>> {
     let tested = paper.sample.items.len() as u64;
     let limit = format!("Upper limit at {} confidence", paper.confidence);
     let within = paper.plan.map(|plan| format!("Within the tolerable {}", plan.tolerable));
