@@ -60,7 +60,8 @@ CREATE INDEX records_at ON records (workspace, at, seq);
 CREATE INDEX records_agent ON records (workspace, agent, at, seq);
 -- An index whose keys come in no order costs each commit a page for every record. So this one serves searches, and
 -- also finds duplicates and other versions. The next finds those of the few records that have no signed id.
-CREATE INDEX records_name ON records (workspace, name, at, agent, status, verdict, seq);
+-- The name comes first, or SQLite would take the workspace alone for a narrow search of it.
+CREATE INDEX records_name ON records (name, workspace, at, agent, status, verdict, seq);
 CREATE INDEX records_unnamed ON records (workspace, unnamed) WHERE unnamed IS NOT NULL;
 CREATE INDEX records_status ON records (workspace, status, at, seq) WHERE status <> 0;
 CREATE INDEX records_verdict ON records (workspace, verdict, at, seq) WHERE verdict <> 2;

@@ -23,13 +23,14 @@ pub enum Erasable<'a> {
 impl Append<'_> {
     /// The next records from `from` that still have their text. Empty at the end.
     pub fn erasable(&mut self, which: Erasable<'_>, from: u64) -> Result<Vec<StoredRecord>> {
+        // The plus signs choose the index: that of ids, or the primary key.
         let (condition, value) = match which {
-            Erasable::Named(id) => ("r.name = $3", Param::Bytes(id.into())),
-            Erasable::DatedBefore(time) => ("+r.at < $3", time.into()),
+            Erasable::Named(id) => ("+r.workspace = $1 AND r.name = $3", Param::Bytes(id.into())),
+            Erasable::DatedBefore(time) => ("r.workspace = $1 AND +r.at < $3", time.into()),
         };
         let sql = format!(
             "SELECT e.seq, e.header, e.facts FROM records r CROSS JOIN entries e
-             WHERE e.workspace = r.workspace AND e.seq = r.seq AND r.workspace = $1 AND r.seq >= $2 AND r.bytes > 0
+             WHERE e.workspace = r.workspace AND e.seq = r.seq AND r.seq >= $2 AND r.bytes > 0
              AND {condition} ORDER BY r.seq LIMIT 2000"
         );
         self.session

@@ -37,12 +37,11 @@ impl Ledger {
     /// The positions of the next `limit` matches after `after`.
     pub fn search(&self, filter: &RecordFilter, after: Option<Cursor>, limit: usize) -> Result<Vec<u64>> {
         let (mut condition, params) = filter.condition(self.number);
-        let at = filter.time_column();
         if let Some(Cursor { at_micros, seq }) = after {
-            condition += &format!(" AND {at} <= {at_micros} AND ({at} < {at_micros} OR seq < {seq})");
+            condition += &format!(" AND at <= {at_micros} AND (at < {at_micros} OR seq < {seq})");
         }
         self.positions(
-            format!("SELECT seq FROM records WHERE {condition} ORDER BY {at} DESC, seq DESC LIMIT {limit}"),
+            format!("SELECT seq FROM records WHERE {condition} ORDER BY at DESC, seq DESC LIMIT {limit}"),
             params,
         )
     }
@@ -120,9 +119,11 @@ impl Ledger {
 impl RecordFilter {
     /// Numbers go into the text, so that the planner can see which partial index fits. The id is a parameter.
     fn condition(&self, workspace: i64) -> (String, Vec<Param>) {
-        let (mut terms, mut params) = (vec![format!("workspace = {workspace}")], Vec::new());
+        // An id narrows the most. The plus sign keeps the planner off every other index.
+        let only_by_id = if self.id.is_some() { "+" } else { "" };
+        let (mut terms, mut params) = (vec![format!("{only_by_id}workspace = {workspace}")], Vec::new());
         if !self.periods.is_empty() {
-            terms.push(within(self.time_column(), &self.periods));
+            terms.push(within("at", &self.periods));
         }
         if !self.agents.is_empty() {
             let agents: Vec<_> = self.agents.iter().map(|agent| agent.prefix().to_string()).collect();
@@ -140,11 +141,6 @@ impl RecordFilter {
             params.extend([Param::Bytes(id.clone().into()), Param::Bytes([id.as_bytes(), &[0xff]].concat())]);
         }
         (terms.join(" AND "), params)
-    }
-
-    /// An id narrows the most. The plus sign keeps the planner from walking the time index in its place.
-    fn time_column(&self) -> &'static str {
-        if self.id.is_some() { "+at" } else { "at" }
     }
 }
 
