@@ -31,7 +31,10 @@ fn each_release_s_store_opens_whole_and_goes_on() {
         sandbox.run("register list documents").exits(0).says("plan.txt");
         sandbox.run("token list").exits(0).says("example");
 
-        sandbox.write("new.json", Source::new(1).run("new", "billing", then["period"]["start"].as_str().unwrap()).to_string());
+        sandbox.write(
+            "new.json",
+            Source::new(1).run("new", "billing", then["period"]["start"].as_str().unwrap()).to_string(),
+        );
         sandbox.run("import new.json --accept-clock-jump").says("1 new");
         sandbox.run(&format!("pack --period {} --out later.zip", then["period"]["name"].as_str().unwrap())).exits(0);
         let later = sandbox.run("verify later.zip --trust workspace.pub.pem --since pack.zip --json").exits(0).json();
@@ -48,7 +51,10 @@ fn releases() -> Vec<(Sandbox, Value)> {
         for file in files_in(release) {
             fs::copy(&file, sandbox.path("").join(file.file_name().unwrap())).unwrap();
         }
-        zip::ZipArchive::new(File::open(release.join("store.zip")).unwrap()).unwrap().extract(sandbox.path("")).unwrap();
+        zip::ZipArchive::new(File::open(release.join("store.zip")).unwrap())
+            .unwrap()
+            .extract(sandbox.path(""))
+            .unwrap();
         fs::copy(&files_in(&sandbox.path("data/packs"))[0], sandbox.path("pack.zip")).unwrap();
         (sandbox, serde_json::from_slice(&fs::read(release.join("verified.json")).unwrap()).unwrap())
     };
