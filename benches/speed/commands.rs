@@ -46,7 +46,7 @@ pub fn targets(runs: u64, rounds: u64) -> Result<()> {
     };
     let first = ["Baseline, 20,000 events", "`verify`, 20,000 events", "Baseline", "Floor"];
     for (row, name) in first.into_iter().chain(WORK).enumerate() {
-        let peak = samples.iter().map(|round| round[row].peak_mib).max().unwrap_or_default();
+        let peak = peak_mib(samples.iter().map(|round| &round[row]));
         let ratio = median(if row < 2 { 0 } else { 2 }) / median(row);
         println!("| {name} | {:.2} | {ratio:.1} | {peak} |", median(row));
     }
@@ -94,7 +94,7 @@ pub fn shapes(runs: u64) -> Result<()> {
             bytes / 1_000_000,
             baseline.as_ref().map(seconds).unwrap_or_default(),
             samples.iter().map(seconds).collect::<Vec<_>>().join(" | "),
-            samples.iter().map(|sample| sample.peak_mib).max().unwrap_or_default()
+            peak_mib(samples.iter())
         );
         if matches!(shape, Shape::Huge | Shape::Agents | Shape::Exceptions) {
             pages += &format!("\n{shape:?}: {}\n", pages::time_all(&site)?);
@@ -124,6 +124,10 @@ fn work(site: &Site, input: &str, count: u64, valid: u64) -> Result<[Sample; WOR
     ])
 }
 
+fn peak_mib<'a>(samples: impl Iterator<Item = &'a Sample>) -> String {
+    samples.filter_map(|sample| sample.peak_mib).max().map(|peak| peak.to_string()).unwrap_or_default()
+}
+
 fn baseline(site: &Site, input: &str, valid: u64) -> Result<Sample> {
     site.time("node", [concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline.mjs"), input], &format!("{valid} passed"))
 }
@@ -140,7 +144,7 @@ fn floor(site: &Site) -> Result<Sample> {
         ensure!(key.verify_strict(&message, &signature).is_ok());
         Ok(())
     })?;
-    Ok(Sample { seconds: start.elapsed().as_secs_f64(), peak_mib: 0, output: String::new() })
+    Ok(Sample { seconds: start.elapsed().as_secs_f64(), peak_mib: None, output: String::new() })
 }
 
 /// Also returns the records' compact size.

@@ -20,7 +20,8 @@ pub struct Site {
 
 pub struct Sample {
     pub seconds: f64,
-    pub peak_mib: u64,
+    /// `None` for work that is not a process of its own.
+    pub peak_mib: Option<u64>,
     pub output: String,
 }
 
@@ -72,7 +73,7 @@ impl Site {
         let (seconds, output) = (start.elapsed().as_secs_f64(), String::from_utf8(finished.stdout)?);
         ensure!(output.contains(expected), "no {expected:?} in: {output}{}", String::from_utf8_lossy(&finished.stderr));
         let peak_kib: u64 = fs::read_to_string(self.folder.join("peak.txt"))?.trim().parse()?;
-        Ok(Sample { seconds, peak_mib: peak_kib / 1024, output })
+        Ok(Sample { seconds, peak_mib: Some(peak_kib / 1024), output })
     }
 
     pub fn serve(&self) -> Result<Server> {

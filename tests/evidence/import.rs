@@ -6,7 +6,7 @@ use crate::{
     harness::{
         assert_has,
         operator::Operator,
-        runs::{JULY, recorder, run, stranger, tampered, whole},
+        runs::{JULY, brief_runs, recorder, run, stranger, tampered, whole},
     },
     support::records::unsigned,
 };
@@ -28,6 +28,29 @@ fn each_kind_of_record_is_counted_and_a_repeat_adds_nothing() {
 #[test]
 fn a_record_twice_in_one_file_is_sealed_once() {
     assert_has(&Operator::new().import(&[run("r1"), run("r1")]), json!({"new": 1, "duplicate": 1}));
+}
+
+/// It takes two batches, and three queries to find the duplicates.
+#[test]
+fn a_record_is_known_to_the_batches_after_its_own() {
+    let runs = brief_runs(15_000);
+    let counts = Operator::new().import(&[&runs[..], &runs[..1100]].concat());
+    assert_has(&counts, json!({"new": 15_000, "duplicate": 1100}));
+}
+
+#[test]
+fn a_run_with_no_signed_id_is_known_whatever_id_it_claims() {
+    let claiming = |id: &str| {
+        let mut events = whole("unused");
+        events.iter_mut().for_each(|event| drop(event.as_object_mut().unwrap().remove("run_id")));
+        let mut record = recorder().sign(events);
+        record["manifest"]["run_id"] = json!(id);
+        record
+    };
+    let operator = Operator::new();
+    assert_has(&operator.import(&[claiming("first"), run("r1")]), json!({"new": 2, "failed": 0}));
+    assert_has(&operator.import(&[claiming("second"), run("r1")]), json!({"new": 0, "duplicate": 2}));
+    operator.assert_intact();
 }
 
 #[test]

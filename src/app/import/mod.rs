@@ -4,19 +4,15 @@ mod arrival;
 mod batch;
 mod report;
 mod seal;
+mod sealer;
 
-use std::{
-    mem,
-    ops::AddAssign,
-    panic::resume_unwind,
-    path::Path,
-    thread::{self, ScopedJoinHandle},
-};
+use std::{ops::AddAssign, path::Path, thread};
 
 use anyhow::{Error, Result};
 use arrival::Arrival;
 pub(super) use batch::Batch;
 pub use report::ImportReport;
+use sealer::Sealer;
 use serde::Serialize;
 
 use super::Workspace;
@@ -56,52 +52,41 @@ impl Workspace {
         read: impl FnOnce(&mut dyn Sink<Error>) -> Result<()>,
         report: &mut dyn FnMut(ImportEvent<'_>),
     ) -> Result<ImportCounts> {
-        let (trust, workspace) = (&self.ledger.trust()?, self.genesis());
-        let (mut counts, mut batch, mut batch_bytes) = (ImportCounts::default(), Vec::new(), 0);
+        let (trust, workspace, mut counts) = (&self.ledger.trust()?, self.genesis(), ImportCounts::default());
         thread::scope(|scope| {
-            // One batch is sealed while the next is checked, so that no core waits for the disk.
-            let mut sealing: Option<ScopedJoinHandle<'_, Result<Vec<seal::Sealed>>>> = None;
-            let mut seal = |batch: Vec<_>, counts: &mut ImportCounts, report: &mut dyn FnMut(ImportEvent<'_>)| {
-                if let Some(earlier) = sealing.take() {
-                    for sealed in earlier.join().unwrap_or_else(|panic| resume_unwind(panic))? {
-                        counts.add(&sealed);
-                        sealed.problem.inspect(|problem| report(ImportEvent::Failed(&sealed.place, problem)));
-                    }
-                    report(ImportEvent::Sealed(counts));
-                }
-                sealing = (!batch.is_empty()).then(|| scope.spawn(move || seal::batch(self, batch, trust)));
-                anyhow::Ok(())
-            };
+            let mut sealer = Sealer::new(scope, self, trust);
             pipeline(
                 |feed| read(&mut Intake(feed)),
                 |found: Found| found.examine(|json, record| Arrival::new(json, record, &trust.list, workspace)),
                 |(place, arrival)| {
                     match arrival {
-                        Ok(arrival) => {
-                            let arrival = arrival?;
-                            batch_bytes += arrival.memory();
-                            batch.push((place, arrival));
-                        }
+                        Ok(arrival) => counts.announce(sealer.add(place, arrival?)?, report),
                         Err(cause) => {
                             let is_skipped = matches!(cause, Unreadable::OtherFile);
                             *(if is_skipped { &mut counts.skipped } else { &mut counts.unreadable }) += 1;
                             report(ImportEvent::Unreadable(&place, &cause));
                         }
                     }
-                    if batch_bytes >= BATCH_BYTES {
-                        batch_bytes = 0;
-                        seal(mem::take(&mut batch), &mut counts, report)?;
-                    }
                     anyhow::Ok(())
                 },
             )?;
-            [batch, Vec::new()].into_iter().try_for_each(|batch| seal(batch, &mut counts, report))
-        })?;
-        Ok(counts)
+            counts.announce(sealer.finish()?, report);
+            Ok(counts)
+        })
     }
 }
 
 impl ImportCounts {
+    fn announce(&mut self, durable: Vec<seal::Sealed>, report: &mut dyn FnMut(ImportEvent<'_>)) {
+        for sealed in &durable {
+            self.add(sealed);
+            sealed.problem.iter().for_each(|problem| report(ImportEvent::Failed(&sealed.place, problem)));
+        }
+        if !durable.is_empty() {
+            report(ImportEvent::Sealed(self));
+        }
+    }
+
     fn add(&mut self, sealed: &seal::Sealed) {
         *(if sealed.fate == seal::Fate::Duplicate { &mut self.duplicate } else { &mut self.new }) += 1;
         self.conflicts += u64::from(sealed.fate == seal::Fate::Conflict);
@@ -137,7 +122,3 @@ impl Sink<Error> for Intake<'_> {
         }
     }
 }
-
-/// Large enough that syncing and rewriting the indexes are a small share of the time, and small enough to hold the lock
-/// for under a second.
-const BATCH_BYTES: usize = 28 << 20;
