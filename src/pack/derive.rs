@@ -1,7 +1,7 @@
 //! Works out everything that a pack states, from its ledger alone. The builder writes the result down; the
 //! verifier runs the same code and compares.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{
     Manifest, Summary, Totals,
@@ -104,13 +104,16 @@ impl<S: Shards> Derivation<'_, S> {
         let (mut findings, mut fold) =
             (Findings { matches_kept, ..Findings::default() }, Fold::new(&self.frameworks, context));
         let (mut totals, mut population) = (Totals::begin(&survey, &terms.closing.period), Population::begin(rows)?);
-        let (mut standings, mut failed_controls) = (Vec::new(), String::new());
+        let (mut standings, mut agents, mut failed_controls) = (Vec::new(), HashMap::<_, Vec<_>>::new(), String::new());
         survey.records(self.shards, &terms.scope, self.recheck, |record| {
             let is_asserted =
                 terms.closing.content == Content::Withheld || record.erased.is_some() || record.rests_on_secret();
             totals.add(&record, &survey, &terms.closing, is_asserted);
             findings.add(&record);
             standings.extend((record.standing != Standing::Counted).then_some((record.header.seq, record.standing)));
+            if let Some(agent) = record.header.agent {
+                agents.entry(agent).or_default().push(record.header.seq);
+            }
             failed_controls.clear();
             fold.take(&record, is_asserted, |control| failed_controls.extend([control, " "]));
             population.add(&record, failed_controls.trim_end())
@@ -143,6 +146,7 @@ impl<S: Shards> Derivation<'_, S> {
                 checkpoint_times,
                 population_parts,
                 standings,
+                agents,
             },
             findings,
         ))

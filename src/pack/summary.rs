@@ -1,6 +1,6 @@
 //! A pack's content, for the report, for pages and for `verify` to print.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use chrono::TimeDelta;
 
@@ -29,6 +29,7 @@ pub struct Summary {
     pub(super) population_parts: u64,
     /// In ledger order, for each record that is not simply counted.
     pub(super) standings: Vec<(u64, Standing)>,
+    pub(super) agents: HashMap<Digest, Vec<u64>>,
 }
 
 impl Summary {
@@ -36,6 +37,11 @@ impl Summary {
     pub fn standing(&self, seq: u64) -> Standing {
         let found = self.standings.binary_search_by_key(&seq, |(seq, _)| *seq);
         found.map_or(Standing::Counted, |index| self.standings[index].1)
+    }
+
+    /// The agent's records in scope, in ledger order.
+    pub fn records_of(&self, agent: Digest) -> &[u64] {
+        self.agents.get(&agent).map_or(&[], Vec::as_slice)
     }
 
     pub fn results_of<'a>(&'a self, framework: &'a Framework) -> impl Iterator<Item = &'a ControlResult> {

@@ -85,15 +85,6 @@ impl Ledger {
         Ok(records)
     }
 
-    /// Those of these entries that are records of the agent.
-    pub fn records_of(&self, agent: Digest, seqs: &[u64]) -> Result<Vec<u64>> {
-        // Asking for a column that no index holds keeps SQLite on the primary key.
-        let sql = "SELECT seq, bytes FROM records WHERE workspace = $1 AND seq IN ({list}) AND +agent = $2";
-        let rows =
-            self.database.session()?.rows_in(sql, [self.number, agent.prefix()], seqs.iter().map(|seq| *seq as i64))?;
-        rows.iter().map(|row| Ok(row.try_get::<i64, _>(0)? as u64)).collect()
-    }
-
     /// Every agent that a record names, in order.
     pub fn agents(&self) -> Result<Vec<String>> {
         let rows = self

@@ -1,9 +1,6 @@
 //! What waits for a person's decision in a period. It is read from the period's results, so it is within the grant.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    mem,
-};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 
@@ -47,6 +44,17 @@ impl Signals {
     pub fn is_overdue(&self, seq: u64) -> bool {
         self.overdue.contains(seq)
     }
+
+    pub fn keep_kind(&mut self, kind: Reason) {
+        self.records = self.records.iter().filter(|seq| self.has_reason(*seq, kind)).collect();
+        self.models.retain(|_| kind == Reason::UnapprovedModel);
+    }
+
+    /// `summary` is the one that they were read from.
+    pub fn keep_agent(&mut self, agent: Digest, summary: &Summary) {
+        self.records = summary.records_of(agent).iter().copied().filter(|seq| self.records.contains(*seq)).collect();
+        self.models.retain(|used| summary.manifest.workspace.id.agent(&used.agent) == agent);
+    }
 }
 
 impl ModelUse {
@@ -72,20 +80,6 @@ impl Viewer {
         let decided = self.decided_since(summary.manifest.closing_checkpoint().size)?;
         decided.into_iter().for_each(|seq| signals.records.set(seq, false));
         Ok(signals)
-    }
-
-    /// Keeps those of one kind, and of one agent.
-    pub fn narrow_signals(&self, signals: &mut Signals, kind: Option<Reason>, agent: Option<Digest>) -> Result<()> {
-        if let Some(kind) = kind {
-            signals.records = signals.records.iter().filter(|seq| signals.has_reason(*seq, kind)).collect();
-            signals.models.retain(|_| kind == Reason::UnapprovedModel);
-        }
-        let Some(agent) = agent else { return Ok(()) };
-        signals.models.retain(|used| self.genesis().id.agent(&used.agent) == agent);
-        for page in Vec::from_iter(mem::take(&mut signals.records).iter()).chunks(PAGE) {
-            signals.records.extend(self.workspace.ledger.records_of(agent, page)?);
-        }
-        Ok(())
     }
 
     fn decided_since(&self, size: u64) -> Result<HashSet<u64>> {

@@ -118,7 +118,9 @@ fn matching(request: &Request, viewer: &Viewer, summary: &Summary) -> Result<Sig
     let kind = request.query.filled("kind").map(|name| kind(name).ok_or_else(unknown)).transpose()?;
     let agent = request.query.filled("agent").map(|hash| hash.parse().map_err(|_| unknown())).transpose()?;
     let mut signals = viewer.signals(summary)?;
-    viewer.narrow_signals(&mut signals, kind, agent).map(|()| signals)
+    kind.into_iter().for_each(|kind| signals.keep_kind(kind));
+    agent.into_iter().for_each(|agent| signals.keep_agent(agent, summary));
+    Ok(signals)
 }
 
 fn address<'a>(request: &'a Request, more: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
