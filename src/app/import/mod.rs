@@ -70,7 +70,7 @@ impl Workspace {
                     anyhow::Ok(())
                 },
             )?;
-            counts.announce(sealer.finish()?, report);
+            sealer.finish(|durable| counts.announce(durable, report))?;
             Ok(counts)
         })
     }

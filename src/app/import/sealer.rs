@@ -35,11 +35,10 @@ impl<'scope, 'env> Sealer<'scope, 'env> {
         if self.bytes < BATCH_BYTES { Ok(Vec::new()) } else { self.start_next() }
     }
 
-    /// Returns all the rest.
-    pub fn finish(mut self) -> Result<Vec<Sealed>> {
-        let mut sealed = self.start_next()?;
-        sealed.extend(self.start_next()?);
-        Ok(sealed)
+    /// Hands over the last two batches in turn, so that the first is reported even if the second fails.
+    pub fn finish(mut self, mut take: impl FnMut(Vec<Sealed>)) -> Result<()> {
+        take(self.start_next()?);
+        self.start_next().map(take)
     }
 
     /// Waits for the batch that is being sealed, and returns it.
